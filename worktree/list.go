@@ -1,0 +1,62 @@
+package worktree
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+)
+
+// registryLock orders changes to git's list of worktrees, because git fails on
+// meeting an entry that is half written.
+const registryLock = "registry"
+
+// Checkout is one entry of git's list of worktrees.
+type Checkout struct {
+	Path    string
+	Head    string
+	Branch  string // empty if detached or bare
+	Missing bool   // registered, but deleted or moved by hand
+
+	locked     bool
+	lockReason string
+}
+
+// Checkouts lists every worktree, the main one first.
+func (r *Repo) Checkouts(ctx context.Context) (all []Checkout, err error) {
+	err = r.exclusively(ctx, registryLock, func() error {
+		all, err = listCheckouts(ctx, r.Git())
+		return err
+	})
+	// git misnames the main worktree when its git directory is kept elsewhere.
+	if err == nil && all[0].Head != "" {
+		if at, err := locate(r.Root); err == nil && at.gitDir == r.CommonDir {
+			all[0].Path, all[0].Missing = r.Root, false
+		}
+	}
+	return all, err
+}
+
+func listCheckouts(ctx context.Context, git Git) ([]Checkout, error) {
+	fields, err := git.Fields(ctx, "worktree", "list", "--porcelain", "-z")
+	if err != nil {
+		return nil, err
+	}
+	var all []Checkout
+	for _, field := range fields {
+		key, value, _ := strings.Cut(field, " ")
+		if key == "worktree" {
+			all = append(all, Checkout{Path: value, Missing: !exists(filepath.Join(value, ".git"))})
+		}
+		switch c := &all[len(all)-1]; key {
+		case "HEAD":
+			c.Head = value
+		case "branch":
+			c.Branch = strings.TrimPrefix(value, heads)
+		case "bare":
+			c.Missing = false
+		case "locked":
+			c.locked, c.lockReason = true, value
+		}
+	}
+	return all, nil
+}
