@@ -1,0 +1,101 @@
+package keeper
+
+import (
+	"log"
+	"os"
+	"syscall"
+	"time"
+
+	"muster/panes/internal/proc"
+)
+
+const (
+	// MaxCrashes is how many servers in a row may die young before the keeper
+	// stops starting them. It keeps the panes, for a server started some other way.
+	MaxCrashes = 10
+
+	stableAfter  = 10 * time.Second
+	crashBackoff = 40 * time.Millisecond // times the crashes so far
+	// exitBound limits the wait for a departing server to let go of its locks.
+	exitBound = 10 * time.Second
+)
+
+// supervisor decides when to start a server, and which.
+type supervisor struct {
+	command   Command  // of the last server that connected
+	successor *Command // tried once, so that a bad upgrade falls back to command
+	keepAlive bool
+	crashes   Crashes
+	since     time.Time // when the last server connected
+	child     int       // a server that we started, until any connects
+	due       <-chan struct{}
+}
+
+func (s *supervisor) connected(command Command) Crashes {
+	report := s.crashes
+	if report.GaveUp {
+		s.crashes = Crashes{}
+	}
+	s.command, s.successor, s.since, s.child, s.due = command, nil, time.Now(), 0, nil
+	return report
+}
+
+// departed plans the next server, to start once the last one's process has gone.
+func (s *supervisor) departed(server proc.ID) {
+	if s.successor != nil || time.Since(s.since) > stableAfter {
+		s.crashes = Crashes{}
+	}
+	if s.successor != nil {
+		s.schedule(server, 0)
+		return
+	}
+	s.crashed(server)
+}
+
+func (s *supervisor) crashed(server proc.ID) {
+	s.child = 0
+	s.crashes.Count++
+	if s.crashes.Count >= MaxCrashes {
+		s.crashes.GaveUp = true
+		log.Printf("keeper: the server died %d times in a row; panes are kept until one is started by hand", s.crashes.Count)
+		return
+	}
+	log.Printf("keeper: the server died (%d in a row); starting another", s.crashes.Count)
+	s.schedule(server, time.Duration(s.crashes.Count-1)*crashBackoff)
+}
+
+func (s *supervisor) schedule(after proc.ID, pause time.Duration) {
+	due := make(chan struct{})
+	s.due = due
+	go func() {
+		after.Wait(time.Now().Add(exitBound))
+		time.Sleep(pause)
+		close(due)
+	}()
+}
+
+// pending reports whether a server is on its way.
+func (s *supervisor) pending() bool { return s.due != nil || s.child != 0 }
+
+func (s *supervisor) launch() {
+	command := s.command
+	if s.successor != nil {
+		command = *s.successor
+	}
+	s.due, s.successor = nil, nil
+	if _, err := os.Stat(command.Dir); err != nil {
+		command.Dir = "/"
+	}
+	pid, err := syscall.ForkExec(command.Path, command.Argv, &syscall.ProcAttr{
+		Dir:   command.Dir,
+		Env:   proc.Detached(command.Env),
+		Files: []uintptr{0, 1, 2},
+		Sys:   &syscall.SysProcAttr{Setsid: true},
+	})
+	if err != nil {
+		log.Printf("keeper: start %s: %v", command.Path, err)
+		s.crashed(proc.ID{})
+		return
+	}
+	s.child = pid
+}
