@@ -1,0 +1,158 @@
+package panes
+
+import (
+	"errors"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"syscall"
+	"time"
+
+	"muster/panes/screen"
+)
+
+const (
+	chunkSize = 32 << 10
+	// A read this large suggests that more is waiting: a pty gives 1 to 4 KiB at a time.
+	fullRead = 1 << 10
+	// drainLimit exceeds what a pty buffers, so it cuts short only a surviving child's flood.
+	drainLimit = 1 << 20
+	// maxRepaints bounds the repaints after panics, which the repaint itself may cause.
+	maxRepaints = 3
+)
+
+var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
+
+// backgroundSlots keeps unfocused panes off half of the processors, so that their
+// floods leave room for the pane that a person is typing in.
+var backgroundSlots = sync.OnceValue(func() chan struct{} {
+	return make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))
+})
+
+// SetFocused lets a pane's output be parsed without waiting its turn among the others.
+func (p *Pane) SetFocused(focused bool) { p.focused.Store(focused) }
+
+func (p *Pane) startReading() {
+	if _, done := p.Exit(); done {
+		return
+	}
+	_ = p.record.Master.SetReadDeadline(time.Time{})
+	if p.exit.Load() != nil {
+		p.interruptReader()
+	}
+	p.reading.Go(p.read)
+}
+
+func (p *Pane) interruptReader() { _ = p.record.Master.SetReadDeadline(time.Unix(1, 0)) }
+
+// stopReading leaves further output in the pty.
+func (p *Pane) stopReading() {
+	p.interruptReader()
+	p.reading.Wait()
+}
+
+// read runs until it is interrupted. The end of the pty's output does not end it:
+// a program may close its terminal and open it again, or leave a child holding it.
+func (p *Pane) read() {
+	pump := func(fd uintptr) bool { return p.pump(fd) > 0 }
+	for err := error(nil); err == nil; {
+		err = p.master.Read(pump)
+	}
+	if p.exit.Load() == nil {
+		return
+	}
+	_ = p.master.Control(func(fd uintptr) {
+		for total, n := 0, 1; n > 0 && total < drainLimit; total += n {
+			n = p.pump(fd)
+		}
+	})
+	p.input.close()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	close(p.done)
+	p.changed()
+}
+
+// pump moves one chunk from the pty to the screen, and returns its size.
+func (p *Pane) pump(fd uintptr) int {
+	var slots chan struct{}
+	if !p.focused.Load() {
+		slots = backgroundSlots()
+		slots <- struct{}{}
+	}
+	leave := func() {
+		if slots != nil {
+			<-slots
+			slots = nil
+		}
+	}
+	defer leave()
+	chunk := chunks.Get().(*[chunkSize]byte)
+	defer chunks.Put(chunk)
+	n := readWaiting(int(fd), chunk[:])
+	if n == 0 {
+		return 0
+	}
+	if !p.mu.TryLock() {
+		leave() // a slow viewer of this pane must not hold up the others
+		p.mu.Lock()
+	}
+	defer p.mu.Unlock()
+	p.parse(chunk[:n])
+	return n
+}
+
+func readWaiting(fd int, chunk []byte) (total int) {
+	for total < len(chunk) {
+		n, err := syscall.Read(fd, chunk[total:])
+		if errors.Is(err, syscall.EINTR) {
+			continue
+		}
+		total += max(n, 0)
+		if n < fullRead {
+			break
+		}
+	}
+	return total
+}
+
+func (p *Pane) parse(output []byte) {
+	var events []screen.Event
+	p.emulate(func() {
+		_, _ = p.screen.Write(output)
+		events = p.screen.TakeEvents()
+	})
+	for _, event := range events {
+		if event.Kind == screen.EventPrompt {
+			p.prompt = event.Mark == 'A' || event.Mark == 'B'
+		}
+	}
+	for _, o := range p.observers {
+		p.survive(func() { o.call(p.screen, events) })
+	}
+	p.changed()
+}
+
+// emulate changes the screen, with mu held. Should the emulator panic, the pane
+// goes back to its last saved screen, as after a crash of the whole server.
+func (p *Pane) emulate(change func()) {
+	if p.survive(func() { change(); p.settle() }) {
+		return
+	}
+	p.restoreScreen()
+	p.survive(func() { p.screen.Resize(p.size.Cols, p.size.Rows) })
+	if p.panics++; p.panics <= maxRepaints {
+		p.forceRepaint()
+	}
+}
+
+// survive reports false if work panicked.
+func (p *Pane) survive(work func()) (ok bool) {
+	defer func() {
+		if !ok {
+			p.host.log.Printf("pane %s: panic: %v\n%s", p.ID(), recover(), debug.Stack())
+		}
+	}()
+	work()
+	return true
+}
