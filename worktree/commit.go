@@ -47,10 +47,8 @@ func (r *Repo) build(ctx context.Context, c Change) (commit, tree string, err er
 		return "", "", fault.New(InvalidName, "the parent %q is not a commit id", c.Parent)
 	}
 	written := slices.Sorted(maps.Keys(c.Write))
-	for _, path := range slices.Concat(written, c.Delete) {
-		if !fs.ValidPath(path) || path == "." || strings.Contains(path, "\x00") || strings.Contains("/"+strings.ToLower(path)+"/", "/.git/") {
-			return "", "", fault.New(InvalidName, "%q is not a path inside a repository", path)
-		}
+	if err := checkPaths(slices.Concat(written, c.Delete)...); err != nil {
+		return "", "", err
 	}
 	who, err := r.Git().Run(ctx, "var", "GIT_COMMITTER_IDENT")
 	if err != nil {
@@ -58,7 +56,7 @@ func (r *Repo) build(ctx context.Context, c Change) (commit, tree string, err er
 	}
 
 	const unborn = "refs/muster/unborn" // Reset before the end, so never written.
-	message := strings.TrimSpace(strings.ReplaceAll(c.Message, "\x00", "")) + "\n"
+	message := commitMessage(c.Message)
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	var script bytes.Buffer
 	fmt.Fprintf(&script, "commit %s\nmark :1\ncommitter %s\ndata %d\n%s\n", unborn, who, len(message), message)
@@ -90,6 +88,80 @@ func (r *Repo) build(ctx context.Context, c Change) (commit, tree string, err er
 		return c.Parent, ids[1], nil
 	}
 	return ids[0], ids[1], nil
+}
+
+func checkPaths(paths ...string) error {
+	for _, path := range paths {
+		inGitDir := strings.Contains("/"+strings.ToLower(path)+"/", "/.git/")
+		if !fs.ValidPath(path) || path == "." || strings.Contains(path, "\x00") || inGitDir {
+			return fault.New(InvalidName, "%q is not a path inside a repository", path)
+		}
+	}
+	return nil
+}
+
+func commitMessage(text string) []byte {
+	return []byte(strings.TrimSpace(strings.ReplaceAll(text, "\x00", "")) + "\n")
+}
+
+// commitTree stores a commit, unsigned unless the options ask, and moves no ref.
+func (r *Repo) commitTree(ctx context.Context, tree, message string, options ...string) (string, error) {
+	return r.author(ctx).WithInput(commitMessage(message)).Run(ctx, slices.Concat([]string{"commit-tree"}, options, []string{tree})...)
+}
+
+// CommitFile commits one file, and nothing else, to a worktree's branch as [Repo.Commit]
+// does. It also checks the file out, so that `git status` shows no difference.
+func (r *Repo) CommitFile(ctx context.Context, w Worktree, path string, content []byte, message string) (string, error) {
+	if err := checkPaths(path); err != nil {
+		return "", err
+	}
+	// The checkout goes first: if it fails, nothing has been published.
+	err := r.inCheckout(ctx, w, func(git Git) error {
+		blob, err := git.WithInput(content).Run(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+		if err != nil {
+			return err
+		}
+		if err := git.do(ctx, "update-index", "--add", "--cacheinfo", "100644", blob, path); err != nil {
+			return err
+		}
+		return git.do(ctx, "checkout-index", "--force", "--index", "--", path)
+	})
+	if err != nil {
+		return "", err
+	}
+	return r.commitOnTip(ctx, w.Branch, Change{Message: message, Write: map[string][]byte{path: content}})
+}
+
+// StripResults adds a commit that removes every result from a branch, as a pull request
+// needs, and returns the tip. The worktree may be gone.
+func (r *Repo) StripResults(ctx context.Context, w Worktree) (string, error) {
+	err := r.inCheckout(ctx, w, func(git Git) error {
+		return git.do(ctx, "rm", "-rfq", "--sparse", "--ignore-unmatch", "--", ResultsDir)
+	})
+	if err != nil {
+		return "", err
+	}
+	return r.commitOnTip(ctx, w.Branch, Change{Message: "Remove muster's result files", Delete: []string{ResultsDir}})
+}
+
+// inCheckout calls do only if the worktree exists and is on its branch.
+func (r *Repo) inCheckout(ctx context.Context, w Worktree, do func(Git) error) error {
+	if !w.Exists() {
+		return nil
+	}
+	git := r.Git().In(w.Path).WithoutHooks()
+	if ref, err := git.lookup(ctx, "symbolic-ref", "-q", "HEAD"); err != nil || ref != heads+w.Branch {
+		return err
+	}
+	return do(git)
+}
+
+func (r *Repo) commitOnTip(ctx context.Context, branch string, c Change) (tip string, err error) {
+	c.Ref = heads + branch
+	if c.Parent, err = r.Resolve(ctx, c.Ref); err != nil {
+		return "", err
+	}
+	return r.Commit(ctx, c)
 }
 
 // Who commits when the user has no identity.

@@ -122,7 +122,7 @@ func (c complaint) Unwrap() error { return c.cause }
 func plainWords(stderr string) string {
 	const kept = 12
 	var lines []string
-	for _, line := range strings.FieldsFunc(stderr, func(r rune) bool { return r == '\n' || r == '\r' }) {
+	for _, line := range splitLines(stderr) {
 		line = strings.TrimSpace(strings.Join(strings.FieldsFunc(line, unicode.IsControl), " "))
 		if line != "" && !strings.HasPrefix(line, "hint:") {
 			lines = append(lines, line)

@@ -79,10 +79,18 @@ func (g Git) Output(ctx context.Context, args ...string) ([]byte, error) {
 // Fields returns the NUL-terminated records that git prints under -z.
 func (g Git) Fields(ctx context.Context, args ...string) ([]string, error) {
 	out, err := g.Output(ctx, args...)
-	if len(out) == 0 {
-		return nil, err
+	return splitFields(string(out)), err
+}
+
+func splitFields(out string) []string {
+	if out == "" {
+		return nil
 	}
-	return strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00"), err
+	return strings.Split(strings.TrimSuffix(out, "\x00"), "\x00")
+}
+
+func splitLines(out string) []string {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == '\n' || r == '\r' })
 }
 
 // Test runs a command that answers yes with status 0 and no with status 1.

@@ -78,6 +78,36 @@ func (r *Repo) IsAncestor(ctx context.Context, commit, tip string) (bool, error)
 	return r.Git().Test(ctx, "merge-base", "--is-ancestor", commit, tip)
 }
 
+// MergeBase returns the newest commit that two revisions share, or "" if they share none.
+func (r *Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
+	if err := r.ids(ctx, &a, &b); err != nil {
+		return "", err
+	}
+	return r.Git().lookup(ctx, "merge-base", a, b)
+}
+
+// LastChange returns the newest commit on tip's first-parent line that changed path, or "".
+func (r *Repo) LastChange(ctx context.Context, tip, path string) (string, error) {
+	if err := r.ids(ctx, &tip); err != nil {
+		return "", err
+	}
+	return r.Git().Run(ctx, "rev-list", "-1", "--first-parent", tip, "--", literal(path))
+}
+
+func (r *Repo) checkBranchName(ctx context.Context, name string) error {
+	valid := name != "HEAD" && !strings.HasPrefix(name, "-") && !strings.Contains(name, "\x00")
+	if valid {
+		var err error
+		if valid, err = r.Git().Test(ctx, "check-ref-format", heads+name); err != nil {
+			return err
+		}
+	}
+	if !valid {
+		return fault.New(InvalidName, "%q is not a valid branch name", name).WithHint("see `git help check-ref-format`")
+	}
+	return nil
+}
+
 // Pin points ref, a full name under refs/muster/, at commit, which keeps it from being collected.
 func (r *Repo) Pin(ctx context.Context, ref, commit string) error {
 	if !strings.HasPrefix(ref, "refs/muster/") {

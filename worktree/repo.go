@@ -147,19 +147,26 @@ func (r *Repo) CheckIdentity(ctx context.Context) error {
 
 // HideOwnFiles keeps the board and briefings out of `git status` in every worktree.
 func (r *Repo) HideOwnFiles(ctx context.Context) error {
+	return r.hide(ctx, BoardDir+"/", BriefDir+"/")
+}
+
+// hide adds paths to info/exclude, once each.
+func (r *Repo) hide(ctx context.Context, paths ...string) error {
 	return r.exclusively(ctx, "exclude", func() error {
 		file := filepath.Join(r.CommonDir, "info", "exclude")
 		old, err := os.ReadFile(file)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		var add string
-		for _, dir := range []string{BoardDir, BriefDir} {
-			if pattern := "/" + dir + "/"; !slices.Contains(strings.Fields(string(old)), pattern) {
-				add += "\n" + pattern
+		escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
+		lines := strings.Split(strings.ReplaceAll(string(old), "\r", ""), "\n")
+		var add strings.Builder
+		for _, path := range paths {
+			if pattern := "/" + escape.Replace(path); !slices.Contains(lines, pattern) {
+				add.WriteString("\n" + pattern)
 			}
 		}
-		if add == "" {
+		if add.Len() == 0 {
 			return nil
 		}
 		if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
@@ -169,9 +176,18 @@ func (r *Repo) HideOwnFiles(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		_, err = f.WriteString(add + "\n")
+		_, err = f.WriteString(add.String() + "\n")
 		return errors.Join(err, f.Close())
 	})
+}
+
+// author is Git with muster's identity, if the user has none.
+func (r *Repo) author(ctx context.Context) Git {
+	if r.CheckIdentity(ctx) == nil {
+		return r.Git()
+	}
+	return r.Git().WithVars("GIT_AUTHOR_NAME="+ownName, "GIT_AUTHOR_EMAIL="+ownEmail,
+		"GIT_COMMITTER_NAME="+ownName, "GIT_COMMITTER_EMAIL="+ownEmail)
 }
 
 // exclusively runs do under a named lock that holds across processes and ends with its owner.

@@ -1,0 +1,66 @@
+package collect
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"muster/fault"
+)
+
+// version is that of the result and ticket formats.
+const version = 1
+
+// record is a result file: this as YAML front matter, then the body.
+type record struct {
+	Version int `yaml:"version"`
+	Result  `yaml:",inline"`
+	// Code is the commit that the result is about. It survives an amend or a rebase,
+	// where the place of the result's own commit in history would prove nothing.
+	Code string `yaml:"code"`
+}
+
+func (r record) encode() ([]byte, error) {
+	front, err := yaml.Marshal(r)
+	if err != nil {
+		return nil, err
+	}
+	file := fmt.Appendf(nil, "---\n%s---\n", front)
+	if r.Body != "" {
+		file = fmt.Appendf(file, "\n%s\n", r.Body)
+	}
+	return file, nil
+}
+
+func decode(file []byte) (record, error) {
+	file, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
+	if err != nil {
+		return record{}, fault.New(Invalid, "the file is not text: %w", err)
+	}
+	rest, opened := bytes.CutPrefix(bytes.ReplaceAll(file, []byte("\r\n"), []byte("\n")), []byte("---\n"))
+	front, body, closed := bytes.Cut(append(rest, '\n'), []byte("\n---\n"))
+	if !opened || !closed {
+		return record{}, fault.New(Invalid, "the file does not start with front matter between two --- lines")
+	}
+	var r record
+	// With the opening line counted, YAML's line numbers are the file's.
+	if err := yaml.Unmarshal(append([]byte("\n"), front...), &r); err != nil {
+		return record{}, fault.New(Invalid, "the front matter is malformed: %.300s", strings.Join(strings.Fields(plain(err.Error())), " "))
+	}
+	if r.Version != version {
+		return record{}, fault.New(Invalid, "the format's version is %d, and this muster reads %d", r.Version, version)
+	}
+	r.Body = string(body)
+	r.Result = r.tidy()
+	if err := r.Validate(); err != nil {
+		return record{}, err
+	}
+	if len(r.Code) != 40 && len(r.Code) != 64 || strings.Trim(r.Code, "0123456789abcdef") != "" {
+		return record{}, fault.New(Invalid, "the code %.70q is not a commit id", r.Code)
+	}
+	return r, nil
+}

@@ -1,0 +1,133 @@
+package worktree
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"muster/fault"
+)
+
+// Remove deletes a worktree and keeps its branch. It fails with [Uncommitted] or
+// [UnsavedCommits], changing nothing, if anything but ignored files would be lost.
+// A worktree that is already gone is no error.
+func (r *Repo) Remove(ctx context.Context, w Worktree) error {
+	return r.atSite(ctx, w.Path, func(s *site) error {
+		if s.entry == nil {
+			return nil
+		}
+		if s.entry.locked {
+			return fault.New(PathTaken, "the worktree %s is locked", s.path).WithHint("run `git worktree unlock` on it")
+		}
+		if s.marked(scratchMark) {
+			return s.erase(ctx)
+		}
+		if err := s.proveCommitsStored(ctx); err != nil {
+			return err
+		}
+		if vacant(s.path) {
+			return s.erase(ctx)
+		}
+		return s.remove(ctx)
+	})
+}
+
+func (s *site) remove(ctx context.Context) error {
+	if err := s.relink(); err != nil {
+		return err
+	}
+	subs, err := s.repo.proveClean(ctx, s.path)
+	if err != nil {
+		return err
+	}
+	if err := s.mark(removingMark); err != nil {
+		return err
+	}
+	// git removes no worktree that has submodules, and `deinit` would unregister them in
+	// the user's checkout too.
+	for _, sub := range subs {
+		// Moved out in one step, since half a submodule would look like edits.
+		if err := errors.Join(os.Rename(sub, s.trash()), os.Mkdir(sub, 0o777), os.RemoveAll(s.trash())); err != nil {
+			return err
+		}
+	}
+	if modules := filepath.Join(s.gitDir(), "modules"); exists(modules) {
+		if err := os.Rename(modules, modules+"."+rand.Text()); err != nil {
+			return err
+		}
+	}
+	return s.register(ctx, s.repo.Git().WithConfig("status.showUntrackedFiles=all"), "remove", "--", s.path)
+}
+
+func (s *site) trash() string { return s.path + "." + removingMark }
+
+// undoRemoval puts back the files that an interrupted removal took, and only those, so
+// that they do not pass for an agent's deletions and any work done since is still seen.
+func (s *site) undoRemoval(ctx context.Context) error {
+	if err := errors.Join(os.RemoveAll(s.trash()), s.relink()); err != nil {
+		return err
+	}
+	git := s.repo.Git().In(s.path).WithoutHooks()
+	missing, err := git.Output(ctx, "ls-files", "--deleted", "-z")
+	if err != nil {
+		return err
+	}
+	if err := git.WithInput(missing).do(ctx, "checkout-index", "--index", "-z", "--stdin"); err != nil {
+		return err
+	}
+	return s.unmark(removingMark)
+}
+
+func (s *site) proveCommitsStored(ctx context.Context) error {
+	if s.entry.Branch == "" {
+		loose, err := s.repo.Git().Run(ctx, "rev-list", "-1", s.entry.Head, "--not", "--branches", "--tags", "--remotes", "--glob=refs/muster")
+		if err != nil {
+			return err
+		}
+		if loose != "" {
+			return fault.New(UnsavedCommits, "%s has a detached HEAD at %.12s, which is on no branch", s.path, loose).
+				WithHint("keep it with `git branch NAME %.12s`, then try again", loose)
+		}
+	}
+	return s.repo.proveModulesStored(ctx, s.gitDir(), s.repo.CommonDir)
+}
+
+// proveClean fails if dir or a submodule has uncommitted work, and returns the folders
+// of the submodules that are checked out.
+func (r *Repo) proveClean(ctx context.Context, dir string) (populated []string, err error) {
+	git := r.Git().In(dir)
+	files, err := git.status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(files) > 0 {
+		return nil, uncommitted(dir, files)
+	}
+	subs, err := git.submodules(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, sub := range subs {
+		path := filepath.Join(dir, sub.path)
+		if vacant(path) {
+			continue
+		}
+		at, err := locate(path)
+		if err != nil || at.top != path {
+			// git shows nothing of files put in a submodule that is not checked out.
+			return nil, uncommitted(dir, []string{sub.path})
+		}
+		if at.gitDir == filepath.Join(path, ".git") {
+			if err := r.proveStored(ctx, sub.path, at.gitDir, filepath.Join(r.CommonDir, "modules", sub.name)); err != nil {
+				return nil, err
+			}
+		}
+		if _, err := r.proveClean(ctx, path); err != nil {
+			return nil, err
+		}
+		populated = append(populated, path)
+	}
+	return populated, nil
+}

@@ -1,0 +1,268 @@
+package worktree
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/fault"
+)
+
+// What a crash leaves is recognised by these. Marks are files in a worktree's git directory.
+const (
+	creatingReason = "muster is creating this worktree" // git records a lock's reason as it registers the worktree
+	restoringMark  = "muster-restoring"
+	removingMark   = "muster-removing"
+	scratchMark    = "muster-scratch"
+)
+
+// cleanupTimeout bounds work that goes on after its caller has given up.
+const cleanupTimeout = 30 * time.Second
+
+// site is the place of one linked worktree, held against every other muster operation.
+type site struct {
+	repo   *Repo
+	path   string    // canonical
+	from   string    // the user's checkout
+	entry  *Checkout // nil unless git has a worktree registered here
+	others []Checkout
+}
+
+// atSite locks path, clears away a creation or removal that was cut short, and calls do.
+func (r *Repo) atSite(ctx context.Context, path string, do func(*site) error) error {
+	if !filepath.IsAbs(path) {
+		return fault.New(InvalidName, "the worktree path %q is not absolute", path)
+	}
+	s := &site{repo: r, path: resolveExisting(filepath.Clean(path)), from: r.Root}
+	return r.exclusively(ctx, fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.path))), func() error {
+		all, err := r.Checkouts(ctx)
+		if err != nil {
+			return err
+		}
+		for _, c := range all {
+			if c.Path == s.path {
+				s.entry = &c
+			} else {
+				s.others = append(s.others, c)
+			}
+		}
+		at, err := locate(s.path)
+		foreign := err == nil && at.top == s.path && at.commonDir != r.CommonDir
+		if foreign || s.path == r.Root || s.entry == nil && !vacant(s.path) {
+			return s.taken()
+		}
+		if err := s.settle(ctx); err != nil {
+			return err
+		}
+		return do(s)
+	})
+}
+
+func (s *site) settle(ctx context.Context) error {
+	switch {
+	case s.entry == nil:
+		return nil
+	case s.entry.lockReason == creatingReason:
+		return s.erase(ctx)
+	case s.marked(removingMark):
+		return s.undoRemoval(ctx)
+	case s.marked(restoringMark):
+		return s.undoRestore()
+	}
+	return nil
+}
+
+func (s *site) taken() error {
+	return fault.New(PathTaken, "%s holds something that muster did not put there", s.path).WithHint("move it away")
+}
+
+// add registers a detached worktree, fills it and calls finish. It is all or nothing.
+func (s *site) add(ctx context.Context, commit string, finish func() error) error {
+	// Only the quick steps hold the registry, so checkouts run side by side.
+	git := s.repo.Git().In(s.from).WithoutHooks()
+	err := s.register(ctx, git, "add", "-q", "--detach", "--no-checkout", "--lock", "--reason", creatingReason, "--", s.path, commit)
+	if err == nil {
+		err = s.populate(ctx, commit)
+	}
+	if err == nil {
+		err = finish()
+	}
+	if err == nil {
+		return s.register(ctx, git, "unlock", "--", s.path)
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	defer cancel()
+	return errors.Join(err, s.erase(ctx))
+}
+
+func (s *site) register(ctx context.Context, git Git, args ...string) error {
+	return s.repo.exclusively(ctx, registryLock, func() error {
+		return git.do(ctx, append([]string{"worktree"}, args...)...)
+	})
+}
+
+// restore brings back a worktree that was deleted, or cut off by a move of the repository.
+// Its git directory is kept, for it may hold the only copy of a submodule's commits.
+func (s *site) restore(ctx context.Context) error {
+	if !vacant(s.path) {
+		return s.relink()
+	}
+	if err := s.mark(restoringMark); err != nil {
+		return err
+	}
+	err := s.relink()
+	if err == nil {
+		err = s.populate(ctx, "")
+	}
+	if err != nil {
+		return errors.Join(err, s.undoRestore())
+	}
+	return s.unmark(restoringMark)
+}
+
+func (s *site) undoRestore() error {
+	if err := os.RemoveAll(s.path); err != nil {
+		return err
+	}
+	return s.unmark(restoringMark)
+}
+
+// relink points the folder at its git directory. `git worktree repair` would do so to
+// every other worktree as well.
+func (s *site) relink() error {
+	if at, err := locate(s.path); err == nil && at.top == s.path {
+		return nil
+	}
+	if err := os.MkdirAll(s.path, 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(s.path, ".git"), []byte("gitdir: "+s.gitDir()+"\n"), 0o666)
+}
+
+// erase deletes a worktree that is known to hold no work. `git worktree prune` would also
+// drop the user's worktrees on disks that are not mounted.
+func (s *site) erase(ctx context.Context) error {
+	gitDir := s.gitDir()
+	if gitDir == "" {
+		return nil
+	}
+	if err := os.RemoveAll(s.path); err != nil {
+		return err
+	}
+	s.entry = nil
+	return s.repo.exclusively(ctx, registryLock, func() error { return os.RemoveAll(gitDir) })
+}
+
+// gitDir finds the worktree's own git directory from the repository's side, which works
+// with the folder gone. It is empty if there is none.
+func (s *site) gitDir() string {
+	for _, dir := range s.repo.linkedGitDirs() {
+		if back, _ := readPointer(filepath.Join(dir, "gitdir"), ""); back == filepath.Join(s.path, ".git") {
+			return dir
+		}
+	}
+	return ""
+}
+
+func (r *Repo) linkedGitDirs() []string {
+	parent := filepath.Join(r.CommonDir, "worktrees")
+	entries, _ := os.ReadDir(parent) // Absent until the first linked worktree.
+	dirs := make([]string, len(entries))
+	for i, entry := range entries {
+		dirs[i] = filepath.Join(parent, entry.Name())
+	}
+	return dirs
+}
+
+func (s *site) mark(name string) error {
+	return os.WriteFile(filepath.Join(s.gitDir(), name), nil, 0o666)
+}
+
+func (s *site) unmark(name string) error { return os.Remove(filepath.Join(s.gitDir(), name)) }
+
+func (s *site) marked(name string) bool { return exists(filepath.Join(s.gitDir(), name)) }
+
+// populate makes the folder match commit, on a detached HEAD, or match HEAD if commit is empty.
+func (s *site) populate(ctx context.Context, commit string) error {
+	git := s.repo.Git().In(s.path).WithoutHooks()
+	if commit != "" {
+		if err := git.do(ctx, "update-ref", "--no-deref", "HEAD", commit); err != nil {
+			return err
+		}
+	}
+	if err := git.do(ctx, "reset", "-q", "--hard", "--no-recurse-submodules"); err != nil {
+		return blameFilters(ctx, git, err)
+	}
+	if err := git.do(ctx, "clean", "-ffdq"); err != nil {
+		return err
+	}
+	if err := s.repo.copyIncluded(ctx, s.from, s.path); err != nil {
+		return err
+	}
+	stores := []string{s.repo.CommonDir}
+	if at, err := locate(s.from); err == nil {
+		stores = append(stores, at.gitDir)
+	}
+	if err := s.repo.populateSubmodules(ctx, s.path, s.from, stores); err != nil {
+		return err
+	}
+
+	// As `git worktree add` does.
+	head, err := git.commit(ctx, "HEAD")
+	if err != nil {
+		return err
+	}
+	err = s.repo.Git().In(s.path).do(ctx, "hook", "run", "--ignore-missing", "post-checkout", "--", strings.Repeat("0", len(head)), head, "1")
+	if err != nil {
+		return fmt.Errorf("the post-checkout hook: %w", err)
+	}
+	return nil
+}
+
+// blameFilters names the filters that a failed checkout ran, since a hung one says nothing.
+func blameFilters(ctx context.Context, git Git, err error) error {
+	code := fault.Timeout
+	if !fault.Is(err, code) {
+		if code = FilterFailed; !fault.Is(err, GitFailed) {
+			return err
+		}
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	defer cancel()
+	// Either search may find nothing, and then git's own error stands.
+	used, _ := git.Run(ctx, "grep", "-hoE", "--no-color", "--no-line-number", "--no-column", "filter=[^[:space:]]+", "HEAD", "--", ":(glob)**/.gitattributes")
+	settings, _ := git.Fields(ctx, "config", "-z", "--get-regexp", `^filter\..*\.(smudge|process)$`)
+	var filters []string
+	for _, setting := range settings {
+		key, command, _ := strings.Cut(setting, "\n")
+		name := strings.TrimPrefix(key[:strings.LastIndex(key, ".")], "filter.")
+		if slices.Contains(strings.Fields(used), "filter="+name) {
+			filters = append(filters, fmt.Sprintf("%s (%s)", name, command))
+		}
+	}
+	if len(filters) == 0 || code == FilterFailed && !strings.Contains(err.Error(), "filter") {
+		return err
+	}
+	return fault.New(code, "checking out through the git filter %s: %w", strings.Join(filters, ", "), err).
+		WithHint("make sure that the filter's program is installed and can reach its server")
+}
+
+// resolveExisting is the canonical form of a path whose last parts may not exist yet.
+func resolveExisting(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return filepath.Join(resolveExisting(filepath.Dir(path)), filepath.Base(path))
+}
+
+func vacant(dir string) bool {
+	entries, err := os.ReadDir(dir)
+	return len(entries) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist))
+}
