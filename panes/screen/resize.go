@@ -11,9 +11,9 @@ func (s *Screen) Resize(cols, rows int) {
 	s.damage = damage{now: s.damage.now + 1, rows: make([]uint64, rows)}
 	s.damage.touchAll()
 	if s.alt == nil {
-		s.reflow(cols, rows, &s.cursor)
+		s.reflow(cols, rows, s.cursor)
 	} else {
-		s.reflow(cols, rows, &s.main.saved)
+		s.reflow(cols, rows, s.main.saved)
 		s.cropAlt()
 	}
 	s.blank = nil
@@ -54,14 +54,17 @@ func fitting(cells []Cell, width int) []Cell {
 // anchor follows a position through a reflow. Its rows are numbered as history's.
 type anchor struct{ from, to Position }
 
+// anchors are the top of the screen, the cursor and the saved cursor.
+type anchors struct{ top, cursor, saved anchor }
+
 // reflow moves the main screen into history, then prints what the new size
 // affects on a blank screen. The cursor given is the main screen's.
-func (s *Screen) reflow(cols, rows int, current *cursor) {
-	top, saved := s.history.end, s.main.saved
-	anchors := [...]anchor{
-		{from: Position{0, top}},
-		{from: Position{current.x, top + current.y}},
-		{from: Position{saved.x, top + saved.y}},
+func (s *Screen) reflow(cols, rows int, current cursor) {
+	top, live, saved := s.history.end, s.cursor, s.main.saved
+	marks := anchors{
+		top:    anchor{from: Position{0, top}},
+		cursor: anchor{from: Position{current.x, top + current.y}},
+		saved:  anchor{from: Position{saved.x, top + saved.y}},
 	}
 	height := s.rows
 	for height > current.y+1 && len(s.main.rows[height-1].content()) == 0 {
@@ -70,27 +73,26 @@ func (s *Screen) reflow(cols, rows int, current *cursor) {
 	hadRoom := height < s.rows
 	source := s.takeRows(height, cols, rows)
 
-	live, position := s.cursor, *current
 	s.cursor = cursor{pen: Style{link: live.pen.link}}
 	s.cols, s.rows, s.top, s.bottom = cols, rows, 0, rows-1
 	s.main = newGrid(rows)
 	s.grid = s.main
-	s.replay(&source, anchors[:])
+	s.replay(&source, &marks)
 	// A screen with room to spare, as after clear, draws nothing back from history.
-	if surplus := anchors[0].to.Y - s.history.end; hadRoom && surplus > 0 {
+	if surplus := marks.top.to.Y - s.history.end; hadRoom && surplus > 0 {
 		s.scrollUp(surplus)
 	}
 
 	if saved.y >= height {
-		anchors[2].to = Position{saved.x, anchors[0].to.Y + saved.y}
+		marks.saved.to = Position{min(saved.x, cols-1), marks.top.to.Y + saved.y}
 	}
 	moved := func(c cursor, to Position) cursor {
-		c.x, c.y = min(to.X, cols), clamp(to.Y-s.history.end, 0, rows-1)
+		c.x, c.y = to.X, clamp(to.Y-s.history.end, 0, rows-1)
 		return c
 	}
-	s.cursor, s.main.saved = live, moved(saved, anchors[2].to)
+	s.cursor, s.main.saved = live, moved(saved, marks.saved.to)
 	if s.alt == nil {
-		s.cursor = moved(position, anchors[1].to)
+		s.cursor = moved(live, marks.cursor.to)
 	}
 }
 
@@ -110,26 +112,33 @@ func (s *Screen) takeRows(height, cols, rows int) history {
 }
 
 // replay prints the source's lines at the cursor and finds where the anchors land.
-func (s *Screen) replay(source *history, anchors []anchor) {
+func (s *Screen) replay(source *history, marks *anchors) {
 	var cells []Cell
 	for n := source.first; n < source.end; n++ {
 		packed := source.row(n)
 		cells = s.unpack(cells[:0], packed)
+		// Trailing spaces are not worth a row of their own, unless the cursor is past them.
+		needed := len(cells)
+		for !packed.wrapped() && needed > 0 && cells[needed-1].content == ' ' {
+			needed--
+		}
+		if at := marks.cursor.from; at.Y == n {
+			needed = max(needed, min(at.X, len(cells)))
+			if s.x == s.cols {
+				s.wrap()
+			}
+		}
 		for done := 0; ; s.wrap() {
 			part := fitting(cells[done:], s.cols-s.x)
-			for i := range anchors {
-				if a := &anchors[i]; a.from.Y == n && a.from.X >= done {
-					a.to = Position{s.x + a.from.X - done, s.history.end + s.y}
-					if a.to.X > s.cols {
-						a.to.X = max(s.cols-1, s.x+len(part))
-					}
+			for _, a := range [...]*anchor{&marks.top, &marks.cursor, &marks.saved} {
+				if a.from.Y == n && a.from.X >= done {
+					a.to = Position{min(s.x+a.from.X-done, max(s.cols-1, s.x+len(part))), s.history.end + s.y}
 				}
 			}
 			if len(part) > 0 {
 				copy(s.claim(s.x, s.y, len(part)), part)
 			}
-			s.x, done = s.x+len(part), done+len(part)
-			if done == len(cells) || !packed.wrapped() && allSpaces(cells[done:]) {
+			if s.x, done = s.x+len(part), done+len(part); done >= needed {
 				break
 			}
 		}
@@ -138,14 +147,4 @@ func (s *Screen) replay(source *history, anchors []anchor) {
 			s.x = 0
 		}
 	}
-}
-
-// allSpaces reports whether cells are padding, which is not worth a row of its own.
-func allSpaces(cells []Cell) bool {
-	for _, c := range cells {
-		if c.content != ' ' {
-			return false
-		}
-	}
-	return true
 }
