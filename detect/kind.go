@@ -64,7 +64,7 @@ type Hooks struct {
 // A kind has one if Bottom is set.
 type Composer struct {
 	Top    string `toml:"top,omitempty" json:"top,omitempty"`       // the row above it
-	Prompt string `toml:"prompt,omitempty" json:"prompt,omitempty"` // the mark that opens its first row
+	Prompt string `toml:"prompt,omitempty" json:"prompt,omitempty"` // the mark that opens its first row; a group in it counts as a draft
 	Bottom string `toml:"bottom,omitempty" json:"bottom,omitempty"` // the row below it
 	Menu   string `toml:"menu,omitempty" json:"menu,omitempty"`     // a row that shows the box to be a menu
 	Cursor bool   `toml:"cursor,omitempty" json:"cursor,omitempty"` // it holds the visible cursor

@@ -6,28 +6,17 @@ import (
 	"slices"
 	"strings"
 	"time"
-)
 
-// ReportState is the state in an OSC 7501 report.
-type ReportState string
-
-// The protocol's states.
-const (
-	ReportIdle    ReportState = "idle"
-	ReportWorking ReportState = "working"
-	ReportDone    ReportState = "done"
-	ReportBlocked ReportState = "blocked"
-	ReportError   ReportState = "error"
-	ReportClear   ReportState = "clear"
+	"muster/panes/screen"
 )
 
 // Report is one OSC 7501 report. An ID marks a record of its own, such as a
 // background task; without one it is about the program as a whole.
 type Report struct {
-	State   ReportState `json:"state"`
-	Kind    string      `json:"kind,omitempty"`
-	ID      string      `json:"id,omitempty"`
-	Message string      `json:"message,omitempty"`
+	State   screen.State `json:"state"`
+	Kind    string       `json:"kind,omitempty"`
+	ID      string       `json:"id,omitempty"`
+	Message string       `json:"message,omitempty"`
 }
 
 // maxRecords bounds what a program can make a Tracker hold.
@@ -35,36 +24,36 @@ const maxRecords = 256
 
 // Report takes in a report. Give every one, in order: a turn can begin and end
 // within one read of the pty.
-func (t *Tracker) Report(r Report, now time.Time) {
-	if t.records[""].State == ReportError && t.memory.InTurn {
+func (t *Tracker) Report(status screen.Status, now time.Time) {
+	r := Report{State: status.State, Kind: status.Kind, ID: status.ID, Message: status.Message}
+	if t.records[""].State == screen.StateError && t.memory.InTurn {
 		t.end(Failed, failure(t.errorText()), now) // too late to wait for its text
 	}
 	t.reportedAt = now
 	switch {
-	case r.State == ReportClear:
+	case r.State == screen.StateClear:
 		maps.DeleteFunc(t.records, func(id string, _ Report) bool {
 			return r.ID == "" || id == r.ID || strings.HasPrefix(id, r.ID+"/")
 		})
-	case r.ID != "" && r.State != ReportWorking && r.State != ReportBlocked:
+	case r.ID != "" && r.State != screen.StateWorking && r.State != screen.StateBlocked:
 		delete(t.records, r.ID)
 	case r.ID == "" || len(t.records) < maxRecords || t.records[r.ID].ID != "":
 		t.records[r.ID] = r
 	}
 
 	switch root := t.records[""]; root.State {
-	case ReportWorking:
+	case screen.StateWorking:
 		t.begin(now)
-	case ReportBlocked:
+	case screen.StateBlocked:
 		if Reason(root.Kind) == Auth && t.memory.InTurn {
-			t.message = brief(root.Message)
 			t.end(Failed, t.blockedBy(root), now)
 		}
-	case ReportError:
+	case screen.StateError:
 		if root.Message != "" {
 			t.end(Failed, failure(root.Message), now)
 		}
-	case ReportDone, ReportIdle:
-		t.memory.SaysDone = t.memory.SaysDone || root.State == ReportDone
+	case screen.StateDone, screen.StateIdle:
+		t.memory.SaysDone = t.memory.SaysDone || root.State == screen.StateDone
 		outcome := t.outcomeOf(root)
 		if t.memory.InTurn && (len(t.records) == 1 || outcome == Interrupted && t.escaped) {
 			t.message = cmp.Or(t.message, brief(root.Message))
@@ -76,7 +65,7 @@ func (t *Tracker) Report(r Report, now time.Time) {
 // outcomeOf tells done from interrupted. The protocol has idle for the second,
 // but a simple program may never say anything else.
 func (t *Tracker) outcomeOf(root Report) Outcome {
-	if root.State == ReportIdle && t.moment != OnStop && (t.escaped || t.memory.SaysDone || t.HasComposer()) {
+	if root.State == screen.StateIdle && t.moment != OnStop && (t.escaped || t.memory.SaysDone || t.HasComposer()) {
 		return Interrupted
 	}
 	return Finished
@@ -86,7 +75,7 @@ func (t *Tracker) outcomeOf(root Report) Outcome {
 func (t *Tracker) fromReports(now time.Time) (State, bool) {
 	t.source = "OSC 7501 report"
 	for _, r := range t.reports() {
-		if r.State == ReportBlocked {
+		if r.State == screen.StateBlocked {
 			return t.blockedBy(r), true
 		}
 	}
@@ -94,15 +83,15 @@ func (t *Tracker) fromReports(now time.Time) (State, bool) {
 	switch {
 	case !reported:
 		return State{}, false
-	case root.State == ReportWorking && len(t.records) == 1:
+	case root.State == screen.StateWorking && len(t.records) == 1:
 		return State{Status: Working, Detail: brief(root.Message)}, true
-	case root.State == ReportError && t.memory.Failure.Status == "":
+	case root.State == screen.StateError && t.memory.Failure.Status == "":
 		// codex says only "error". Whether that was a rate limit is about to be painted.
 		if t.errorText() == "" && t.HasComposer() && !t.passed(t.reportedAt, 2*repaintTime, now) {
 			return State{Status: Working}, true
 		}
 		t.end(Failed, failure(t.errorText()), now)
-	case root.State == ReportWorking || t.memory.InTurn:
+	case root.State == screen.StateWorking || t.memory.InTurn:
 		return State{Status: Working, Reason: Background, Detail: brief(root.Message)}, true
 	}
 	return t.reportedAtRest(now), true

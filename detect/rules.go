@@ -7,20 +7,6 @@ import (
 	"strings"
 )
 
-// View is the text of a screen at one moment.
-type View struct {
-	Rows   []string // without trailing spaces
-	Solid  []string // the same rows with faint hint text blanked
-	Cursor int      // the row of the cursor, or -1 if it is hidden
-	Width  int
-}
-
-// Tail returns the last n rows that hold any text.
-func (v View) Tail(n int) []string {
-	rows := slices.DeleteFunc(slices.Clone(v.Rows), func(row string) bool { return row == "" })
-	return rows[max(0, len(rows)-n):]
-}
-
 // Reading is what a kind's rules make of a View.
 type Reading struct {
 	Composer bool   `json:"composer"`        // it is on screen
@@ -122,7 +108,7 @@ func (r *reader) findComposer(v View) (first, end int, ok bool) {
 func (r *reader) draft(rows []string) string {
 	first := rows[0]
 	if r.prompt != nil {
-		first = r.prompt.ReplaceAllString(first, "")
+		first = r.prompt.ReplaceAllString(first, "$1")
 	}
 	return strings.TrimSpace(first + "\n" + strings.Join(rows[1:], "\n"))
 }

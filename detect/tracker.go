@@ -3,6 +3,8 @@ package detect
 import (
 	"cmp"
 	"time"
+
+	"muster/panes/screen"
 )
 
 const (
@@ -26,7 +28,8 @@ type Memory struct {
 // Edge is the beginning of a turn or, with an Outcome, its end.
 type Edge struct {
 	Outcome Outcome
-	State   State // the agent's, just after
+	State   State  // the agent's, just after
+	Message string // the reply or the error as one line, if it is known
 }
 
 // Tracker turns the evidence about one agent into its state and its turns. Feed
@@ -72,9 +75,6 @@ func (t *Tracker) Memory() Memory { return t.memory }
 // Reading returns what the rules made of the last View.
 func (t *Tracker) Reading() Reading { return t.reading }
 
-// Message returns the latest turn's reply or error as one line, if it is known.
-func (t *Tracker) Message() string { return cmp.Or(t.memory.Failure.Detail, t.message) }
-
 // Hooked reports whether the agent's hooks have been heard from.
 func (t *Tracker) Hooked() bool { return t.hook.Event != "" }
 
@@ -84,7 +84,7 @@ func (t *Tracker) HasComposer() bool { return t.reader.bottom != nil }
 // NeedsScreen reports whether the screen could change the state. While it cannot,
 // the caller may skip See, so that an agent's output costs nothing here.
 func (t *Tracker) NeedsScreen() bool {
-	return (t.HasComposer() || len(t.reader.rules) > 0) && t.records[""].State != ReportWorking
+	return (t.HasComposer() || len(t.reader.rules) > 0) && t.records[""].State != screen.StateWorking
 }
 
 // Deadline returns when Update must be called again with no new evidence. It is
@@ -149,7 +149,7 @@ func (t *Tracker) end(outcome Outcome, state State, now time.Time) State {
 	}
 	if t.memory.InTurn {
 		t.memory.InTurn, t.endedAt = false, now
-		t.edges = append(t.edges, Edge{Outcome: outcome, State: state})
+		t.edges = append(t.edges, Edge{Outcome: outcome, State: state, Message: cmp.Or(state.Detail, t.message)})
 	}
 	return state
 }
