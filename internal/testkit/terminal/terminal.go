@@ -19,7 +19,8 @@ import (
 	"muster/internal/testkit"
 )
 
-const statusQuery = "\x1b]7501;?\x1b\\"
+// answers are the replies that make an agent report its status, in the order that it needs them.
+var answers = [][2]string{{"\x1b]7501;?", "\x1b]7501;?\x1b\\"}, {"\x1b[c", "\x1b[?62c"}}
 
 var statusReport = regexp.MustCompile("\x1b\\]7501;state=([a-z]+)([^\x1b\a]*)[\x1b\a]")
 
@@ -57,7 +58,7 @@ func Start(tb testing.TB, cmd *exec.Cmd) *Terminal {
 }
 
 func (t *Terminal) read() {
-	buf := make([]byte, 32<<10)
+	buf, answered := make([]byte, 32<<10), make([]int, len(answers))
 	for {
 		n, err := t.pty.Read(buf)
 		if err != nil {
@@ -66,8 +67,10 @@ func (t *Terminal) read() {
 		t.mu.Lock()
 		t.output.Write(buf[:n])
 		t.mu.Unlock()
-		if strings.Contains(string(buf[:n]), statusQuery) {
-			_, _ = io.WriteString(t.pty, statusQuery) // fails only once the program is gone
+		for i, answer := range answers {
+			for asked := strings.Count(t.Output(), answer[0]); answered[i] < asked; answered[i]++ {
+				_, _ = io.WriteString(t.pty, answer[1]) // fails only once the program is gone
+			}
 		}
 	}
 }
