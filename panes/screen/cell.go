@@ -1,6 +1,9 @@
 package screen
 
-import "unicode/utf8"
+import (
+	"unicode/utf8"
+	"unsafe"
+)
 
 // Color is the terminal's default colour (the zero value), a palette entry or
 // a 24-bit colour.
@@ -53,6 +56,15 @@ type Style struct {
 	Attrs                  Attrs
 	link                   uint16
 }
+
+// words lets a hot loop compare styles in two loads, where == takes five.
+func (st *Style) words() (uint64, uint64) {
+	words := (*[2]uint64)(unsafe.Pointer(st))
+	return words[0], words[1]
+}
+
+// This compiles only while a Style is exactly two words.
+var _ [16]byte = [unsafe.Sizeof(Style{})]byte{}
 
 // Cell is one column of one row. The zero Cell is blank.
 type Cell struct {

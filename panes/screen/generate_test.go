@@ -49,7 +49,7 @@ var (
 )
 
 func joined(parts *rapid.Generator[string]) *rapid.Generator[string] {
-	return rapid.Map(rapid.SliceOfN(parts, 10, 80), func(parts []string) string { return strings.Join(parts, "") })
+	return rapid.Map(rapid.SliceOfN(parts, 30, 120), func(parts []string) string { return strings.Join(parts, "") })
 }
 
 // anyOutput draws output of every kind, well formed or not.

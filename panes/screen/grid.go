@@ -111,7 +111,7 @@ func (s *Screen) scrollUp(n int) {
 	n = min(n, s.bottom-s.top+1)
 	if s.top == 0 && s.grid == s.main {
 		for _, r := range s.grid.rows[:n] {
-			s.archive(r)
+			s.archive(&s.history, r.content(), r.wrapped)
 		}
 	}
 	s.deleteRows(s.top, n)

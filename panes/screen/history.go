@@ -1,7 +1,6 @@
 package screen
 
 import (
-	"bytes"
 	"slices"
 	"sort"
 	"sync"
@@ -10,10 +9,12 @@ import (
 )
 
 const (
-	blockBytes = 32 << 10
+	// A block and one more row fit in the allocator's largest size class.
+	blockBytes = 28 << 10
 	// A row may take this much on average. History that needs more, such as a
 	// long random link on every character, keeps fewer rows.
 	rowBudget = 2 << 10
+	minBudget = 4 << 20
 )
 
 // history holds the rows that scrolled off, numbered from the first that ever
@@ -50,24 +51,16 @@ func (s *Screen) HistoryLen() int { return s.history.end - s.history.first }
 // keeps its Scrolled()+y while output goes on, until a Resize wraps it anew.
 func (s *Screen) Scrolled() int { return s.history.end }
 
-// archive adds a row of the grid to history.
-func (s *Screen) archive(r *row) {
-	cells := r.content()
-	s.history.add(s.pack(s.history.room(), cells, r.wrapped), len(cells))
-}
-
-// room returns the buffer to which the next row is appended before a call to add.
-func (h *history) room() []byte {
+// archive adds a row to h.
+func (s *Screen) archive(h *history, cells []Cell, wrapped bool) {
 	if len(h.open.data) >= blockBytes {
 		h.seal()
 	}
-	return h.open.data
-}
-
-func (h *history) add(extended []byte, width int) {
-	h.lastRow, h.open.data = len(h.open.data), extended
-	if packedRow(extended[h.lastRow:]).wrapped() {
-		width = MaxCols + 1
+	h.lastRow = len(h.open.data)
+	h.open.data = s.pack(h.open.data, cells, wrapped)
+	width := len(cells)
+	if wrapped {
+		width = MaxCols + 1 // any new width changes it
 	}
 	h.open.widest = max(h.open.widest, width)
 	h.end++
@@ -83,24 +76,29 @@ func (h *history) endLine() {
 
 func (h *history) seal() {
 	buffer := compressBuffers.Get().(*[]byte)
+	defer compressBuffers.Put(buffer)
 	*buffer = s2.Encode((*buffer)[:cap(*buffer)], h.open.data)
-	full := h.open
-	full.data = bytes.Clone(*buffer)
-	compressBuffers.Put(buffer)
 
-	h.sealed = append(h.sealed, full)
-	h.stored += len(full.data)
-	h.open = block{first: h.end, data: h.open.data[:0]}
-	h.cache.rows = h.cache.rows[:0]
-
-	drop := 0
-	for drop < len(h.sealed) && (h.blockEnd(drop) <= h.first || h.stored/rowBudget > h.limit+blockBytes/8) {
-		h.first = max(h.first, h.blockEnd(drop))
-		h.stored -= len(h.sealed[drop].data)
-		drop++
+	// Reusing an expired block that is about the right size keeps a flood from making garbage.
+	spare := h.expire()
+	if size := len(*buffer); cap(spare) < size || cap(spare) > size+size/4 {
+		spare = nil
 	}
-	clear(h.sealed[:drop])
-	h.sealed = h.sealed[drop:]
+	h.sealed = append(h.sealed, block{h.open.first, h.open.widest, append(spare[:0], *buffer...)})
+	h.open = block{first: h.end, data: h.open.data[:0]}
+	h.stored += len(*buffer)
+	h.cache = openedBlock{}
+}
+
+// expire drops the blocks that are past the limits and returns the last one's buffer.
+func (h *history) expire() (spare []byte) {
+	for len(h.sealed) > 0 && (h.blockEnd(0) <= h.first || h.stored > minBudget+h.limit*rowBudget) {
+		h.first = max(h.first, h.blockEnd(0))
+		spare = h.sealed[0].data
+		h.stored -= len(spare)
+		h.sealed[0], h.sealed = block{}, h.sealed[1:]
+	}
+	return spare
 }
 
 func (h *history) blockEnd(i int) int {
@@ -155,22 +153,22 @@ func (h *history) firstWiderThan(cols int) int {
 	return h.open.first
 }
 
-// cut removes row n, all later ones and the rest of their blocks, and returns them.
+// cut removes row n, the rest of its block and all later rows, and returns them.
 func (h *history) cut(n int) history {
-	tail, first := *h, h.first
-	i := h.blockOf(n)
+	i, tail := h.blockOf(n), *h
+	start := h.open.first
 	if i < len(h.sealed) {
-		tail.first = max(h.first, h.sealed[i].first)
-	} else {
-		tail.first = max(h.first, h.open.first)
+		start = h.sealed[i].first
 	}
-	*h = emptyHistory(h.limit, tail.first)
-	if i > 0 {
-		h.sealed = slices.Clone(tail.sealed[:i])
-		h.first = first
+	tail.first, tail.sealed = max(h.first, start), h.sealed[i:]
+	head := emptyHistory(h.limit, tail.first)
+	if start > h.first {
+		head.first, head.sealed = h.first, slices.Clone(h.sealed[:i])
 	}
-	for _, b := range h.sealed {
-		h.stored += len(b.data)
+	for _, b := range head.sealed {
+		head.stored += len(b.data)
 	}
+	tail.stored -= head.stored
+	*h = head
 	return tail
 }

@@ -48,7 +48,7 @@ func (s *Screen) pack(dst []byte, cells []Cell, wrapped bool) []byte {
 	for len(cells) > 0 {
 		first, from := &cells[0], len(dst)
 		var flags byte
-		n := 1
+		var n int
 		if first.content&clusterBit != 0 {
 			flags, n = runCluster, first.Width()
 			if n == 2 {
@@ -75,26 +75,29 @@ func (s *Screen) pack(dst []byte, cells []Cell, wrapped bool) []byte {
 // appendRunText appends the text of the leading cells that share a style and
 // hold no cluster, and counts them.
 func appendRunText(dst []byte, cells []Cell) ([]byte, int) {
-	end := len(dst)
 	dst = slices.Grow(dst, len(cells)*utf8.UTFMax)
-	dst = dst[:cap(dst)]
-	style := &cells[0].Style
-	for i := range cells {
-		cell := &cells[i]
-		switch content := cell.content; {
-		case cell.Style != *style:
-			return dst[:end], i
-		case content < utf8.RuneSelf:
-			dst[end] = byte(max(content, ' '))
-			end++
-		case content == tailBit:
-		case content&clusterBit != 0:
-			return dst[:end], i
-		default:
-			end += utf8.EncodeRune(dst[end:], rune(max(content&valueMask, ' ')))
+	low, high := cells[0].Style.words()
+	ascii := dst[len(dst):cap(dst)][:len(cells)]
+	n := 0
+	for ; n < len(cells); n++ {
+		cell := &cells[n]
+		if l, h := cell.Style.words(); l != low || h != high || cell.content-1 >= del {
+			break
+		}
+		ascii[n] = byte(cell.content)
+	}
+	dst = dst[:len(dst)+n]
+	for ; n < len(cells); n++ {
+		cell := &cells[n]
+		if l, h := cell.Style.words(); l != low || h != high || cell.content&clusterBit != 0 {
+			break
+		}
+		dst = utf8.AppendRune(dst, rune(max(cell.content&valueMask, ' ')))
+		if cell.content&wideBit != 0 {
+			n++
 		}
 	}
-	return dst[:end], len(cells)
+	return dst, n
 }
 
 func (s *Screen) appendRunStyle(runs []byte, flags byte, from, to *Style) []byte {

@@ -59,13 +59,13 @@ func (s *Screen) printRun(p []byte) int {
 		}
 		char, size := utf8.DecodeRune(p[i:])
 		class := classOf(char)
-		if class == 1 && size > 1 {
-			cells[x].Style, cells[x].content = pen, uint32(char)
-		} else if class == 2 && x+1 < len(cells) {
-			cells[x].Style, cells[x].content = pen, uint32(char)|wideBit
-			cells[x+1].Style, cells[x+1].content = pen, tailBit
-		} else {
+		if size == 1 || class != 1 && class != 2 || x+int(class) > len(cells) {
 			break
+		}
+		cells[x].Style, cells[x].content = pen, uint32(char)
+		if class == 2 {
+			cells[x].content |= wideBit
+			cells[x+1].Style, cells[x+1].content = pen, tailBit
 		}
 		i, x, last = i+size, x+int(class), char
 	}
@@ -114,17 +114,14 @@ func (s *Screen) printRune(r rune) {
 
 // join adds r to the grapheme left of the cursor, if it belongs there.
 func (s *Screen) join(r rune) bool {
-	row, x := s.grid.rows[s.y], s.x-1
-	if x < 0 || x >= row.used {
+	cells, x := s.Row(s.y), s.x-1
+	if x < 0 {
 		return false
 	}
-	if row.cells[x].content == tailBit {
+	if cells[x].content == tailBit {
 		x--
 	}
-	cell := row.cells[x]
-	if cell.content&valueMask == 0 {
-		return false
-	}
+	cell := cells[x]
 	var buf [maxClusterBytes + utf8.UTFMax]byte
 	text := utf8.AppendRune(s.AppendCellText(buf[:0], cell), r)
 	width, whole := graphemeWidth(text)
@@ -140,7 +137,7 @@ func (s *Screen) join(r rune) bool {
 		}
 		s.place(cell, width)
 	} else {
-		s.edit(s.y).cells[x] = cell
+		s.claim(x, s.y, cell.Width())[0] = cell
 	}
 	return true
 }

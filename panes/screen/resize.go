@@ -106,7 +106,7 @@ func (s *Screen) takeRows(height, cols, rows int) history {
 	source := s.history.cut(from)
 	source.limit += height
 	for _, r := range s.main.rows[:height] {
-		source.add(s.pack(source.room(), r.content(), r.wrapped), 0)
+		s.archive(&source, r.content(), r.wrapped)
 	}
 	return source
 }

@@ -82,8 +82,11 @@ func (im image) restore() *Screen {
 
 func (s *Screen) restoreContents(c *contents) {
 	s.history = emptyHistory(s.history.limit, c.Scrolled-len(c.History))
+	// Rows are measured again, since the saving program may have had other Unicode tables.
+	var cells []Cell
 	for _, packed := range c.History {
-		s.history.add(append(s.history.room(), packed...), s.cols)
+		cells = fitting(s.unpack(cells[:0], packed), s.cols)
+		s.archive(&s.history, cells, packed.wrapped())
 	}
 	s.restoreGrid(s.main, c.Main)
 	if s.alt != nil {

@@ -93,7 +93,7 @@ func (s *Screen) Checkpoint() []byte {
 func (s *Screen) Snapshot(withHistory bool) []byte {
 	c := &contents{
 		Main: s.gridImage(s.main), Alt: s.gridImage(s.alt), Scrolled: s.history.end,
-		Cursor: s.cursor.image(), Link: s.Link(Cell{Style: s.pen}),
+		Cursor: imageOf(s.cursor), Link: s.Link(Cell{Style: s.pen}),
 		Top: s.top, Bottom: s.bottom, Tabs: s.tabs, Titles: s.titles, Palette: s.palette,
 		Synchronized: s.modes.Synchronized, Last: s.last, Joining: s.joining,
 		Unfinished: s.parser.unfinished(),
@@ -108,14 +108,14 @@ func (s *Screen) gridImage(g *grid) gridImage {
 	if g == nil {
 		return gridImage{}
 	}
-	saved := gridImage{Saved: g.saved.image()}
+	saved := gridImage{Saved: imageOf(g.saved)}
 	for _, r := range g.rows {
 		saved.Rows = append(saved.Rows, s.pack(nil, r.content(), r.wrapped))
 	}
 	return saved
 }
 
-func (c cursor) image() cursorImage { return cursorImage{c.x, c.y, c.pen, c.origin, c.charsets} }
+func imageOf(c cursor) cursorImage { return cursorImage{c.x, c.y, c.pen, c.origin, c.charsets} }
 
 func (im image) encode() []byte {
 	body, _ := json.Marshal(im) // every field is of a type that cannot fail
