@@ -88,6 +88,9 @@ type Section struct {
 type Source struct {
 	Plan string `json:"plan"` // the plan's path, relative to the repository if inside it
 	Key  string `json:"key"`  // the task's name within the plan
+	// State is the status and hold that the plan last gave, so that only a change
+	// there overrides what a person has since chosen on the board.
+	State string `json:"state,omitempty"`
 }
 
 // Clone returns a copy that shares no memory that can be changed.

@@ -1,0 +1,319 @@
+// Package board stores tasks, epics and documents, one Markdown file each, on
+// the orphan branch muster-board, checked out at .muster/board.
+//
+// One process writes a board, and people edit its files. Reads come from memory,
+// which follows the files by notification. A write returns once its files are
+// on disk, and is based on what they held just then. Commits follow shortly
+// after, off the caller's path; what a crash left uncommitted is committed at
+// the next Open. Nothing is created before the first write.
+package board
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/fsnotify/fsnotify"
+
+	"muster/fault"
+	"muster/internal/task"
+	"muster/worktree"
+)
+
+// Codes of this package's errors. See also those of package task.
+const (
+	Corrupt      fault.Code = "board_corrupt"
+	EditConflict fault.Code = "board_edited"
+	InUse        fault.Code = "task_in_use"
+	Closed       fault.Code = "board_closed"
+	WriteFailed  fault.Code = "board_write_failed"
+)
+
+// Options are a board's callbacks. Each runs on a goroutine of the board's own,
+// with no lock held, and must not call Close.
+type Options struct {
+	// OnChange follows every change, made here or by hand. A burst may be one call.
+	OnChange func()
+	// OnError gets failures of background commits and restores, which are tried
+	// again at the next change.
+	OnError func(error)
+}
+
+// Board is an open board. It is safe for concurrent use.
+type Board struct {
+	checkout checkout
+	options  Options
+	ctx      context.Context // of background work; ends at Close
+	cancel   context.CancelFunc
+	workers  sync.WaitGroup
+
+	changed, uncommitted chan struct{}
+
+	// committing is taken before writing, and writing before mu.
+	committing sync.Mutex
+
+	writing sync.Mutex
+	watcher *fsnotify.Watcher // nil until there is a checkout
+	deleted []deletion
+	closed  bool
+
+	// These change only under both writing and mu, so either lock suffices to read them.
+	mu      sync.Mutex
+	files   map[string]*file
+	broken  map[string]bool
+	lastID  int
+	foreign bool
+
+	sorted []string // names of the task files in order, or nil; under mu
+}
+
+// Open reads the repository's board, checking it out first if only its branch
+// is there. A corrupt file does not fail Open: the reads report it.
+func Open(ctx context.Context, repo *worktree.Repo, options Options) (*Board, error) {
+	b := &Board{
+		checkout: newCheckout(repo), options: options,
+		files: map[string]*file{}, broken: map[string]bool{},
+		changed: make(chan struct{}, 1), uncommitted: make(chan struct{}, 1),
+	}
+	b.ctx, b.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	b.writing.Lock()
+	err := b.attach(ctx, false)
+	b.writing.Unlock()
+	if err != nil {
+		b.stop()
+		return nil, err
+	}
+	select {
+	case <-b.changed: // Loading is not a change.
+	default:
+	}
+	b.workers.Go(b.notifyLoop)
+	b.workers.Go(b.commitLoop)
+	return b, nil
+}
+
+// Close commits what is pending and stops the board. Later writes fail.
+func (b *Board) Close() error {
+	b.writing.Lock()
+	again := b.closed
+	b.closed = true
+	b.writing.Unlock()
+	if again {
+		return nil
+	}
+	defer b.stop()
+	return b.Flush(b.ctx)
+}
+
+func (b *Board) stop() {
+	b.cancel()
+	b.workers.Wait()
+}
+
+// Dir is where the board is, or will be, checked out.
+func (b *Board) Dir() string { return b.checkout.dir }
+
+// Root is the repository's main worktree.
+func (b *Board) Root() string { return b.checkout.repo.Root }
+
+// Path is the file of a task, for a person to edit.
+func (b *Board) Path(id string) string { return filepath.Join(b.Dir(), taskName(id)) }
+
+// Foreign reports whether the board came from elsewhere, as in a clone. The
+// commands in such a board need `muster trust`.
+func (b *Board) Foreign() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.foreign
+}
+
+// Tasks returns every task, hidden ones too, in the order of their ids. It
+// fails while any file is corrupt.
+func (b *Board) Tasks() ([]task.Task, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if err := b.corruption(); err != nil {
+		return nil, err
+	}
+	names := b.taskNames()
+	tasks := make([]task.Task, len(names))
+	for i, name := range names {
+		tasks[i] = b.files[name].task.Clone()
+	}
+	return tasks, nil
+}
+
+// Task returns one task. Other files' corruption does not affect it.
+func (b *Board) Task(id string) (task.Task, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.taskIn(id, b.files[taskName(id)])
+}
+
+func (b *Board) taskIn(id string, f *file) (task.Task, error) {
+	switch {
+	case f == nil:
+		return task.Task{}, fault.New(task.NotFound, "there is no task %q", id).WithHint("see `muster task list --all`")
+	case f.err != nil:
+		return task.Task{}, b.corrupt(taskName(id), f)
+	}
+	return f.task.Clone(), nil
+}
+
+// Epics returns every epic, archived ones too, oldest first, each with the
+// status that its tasks give it.
+func (b *Board) Epics() ([]task.Epic, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if err := b.corruption(); err != nil {
+		return nil, err
+	}
+	return epicsIn(b.files), nil
+}
+
+// Epic returns the epic with that id or, failing that, title.
+func (b *Board) Epic(name string) (task.Epic, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if f := b.files[epicName(name)]; f != nil && f.err != nil {
+		return task.Epic{}, b.corrupt(epicName(name), f)
+	}
+	return findEpic(epicsIn(b.files), name)
+}
+
+func epicsIn(files map[string]*file) []task.Epic {
+	epics, statuses := []task.Epic{}, map[string][]task.Status{}
+	for _, f := range files {
+		if f.epic != nil {
+			epics = append(epics, *f.epic)
+		} else if t := f.task; t != nil && t.Epic != "" && !t.Hidden {
+			statuses[t.Epic] = append(statuses[t.Epic], t.Status)
+		}
+	}
+	for i, e := range epics {
+		epics[i] = e.Derive(statuses[e.ID])
+	}
+	slices.SortFunc(epics, func(a, b task.Epic) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
+	return epics
+}
+
+func findEpic(epics []task.Epic, name string) (task.Epic, error) {
+	i := slices.IndexFunc(epics, func(e task.Epic) bool { return e.ID == name })
+	if i < 0 {
+		i = slices.IndexFunc(epics, func(e task.Epic) bool { return strings.EqualFold(e.Title, name) })
+	}
+	if i < 0 {
+		return task.Epic{}, fault.New(task.EpicNotFound, "there is no epic %q", name).WithHint("see `muster epic list`, or make it with `muster epic add`")
+	}
+	return epics[i], nil
+}
+
+func (b *Board) corruption() error {
+	if len(b.broken) == 0 {
+		return nil
+	}
+	name := slices.Min(slices.Collect(maps.Keys(b.broken)))
+	return b.corrupt(name, b.files[name])
+}
+
+func (b *Board) corrupt(name string, f *file) error {
+	return fault.New(Corrupt, "%s:%w", path.Join(worktree.BoardDir, name), f.err).
+		WithHint("mend or delete the file; `git -C %s log -p -- %s` shows its earlier versions", b.Dir(), name)
+}
+
+func (b *Board) taskNames() []string {
+	if b.sorted == nil {
+		b.sorted = sortedTaskNames(b.files)
+	}
+	return b.sorted
+}
+
+// sortedTaskNames puts t2 before t10, and both before the ids that people chose.
+func sortedTaskNames(files map[string]*file) []string {
+	var numbered, named []string
+	for name, f := range files {
+		if f.task != nil && serial(f.task.ID) > 0 {
+			numbered = append(numbered, name)
+		} else if f.task != nil {
+			named = append(named, name)
+		}
+	}
+	slices.SortFunc(numbered, shortFirst)
+	slices.Sort(named)
+	return append(numbered, named...)
+}
+
+func shortFirst(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
+
+// serial returns 12 for t12, and 0 for an id of another form. T12 counts, as
+// it is the same file on macOS.
+func serial(id string) int {
+	if id == "" || id[0] != 't' && id[0] != 'T' {
+		return 0
+	}
+	n, err := strconv.ParseUint(id[1:], 10, 30)
+	if err != nil {
+		return 0
+	}
+	return int(n)
+}
+
+// publish makes files visible to readers, all at once. A nil file is a deleted one.
+func (b *Board) publish(files map[string]*file) {
+	if len(files) == 0 {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for name, f := range files {
+		if old := b.files[name]; old == nil || f == nil || old.err != nil || f.err != nil {
+			b.sorted = nil
+		}
+		delete(b.broken, name)
+		if f == nil {
+			delete(b.files, name)
+			continue
+		}
+		b.files[name] = f
+		if f.err != nil && isRecord(name) {
+			b.broken[name] = true
+		}
+		if b.lastID = max(b.lastID, f.lastID); path.Dir(name) == tasksDir {
+			b.lastID = max(b.lastID, serial(idOf(name)))
+		}
+	}
+	signal(b.changed)
+	signal(b.uncommitted)
+}
+
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func (b *Board) notifyLoop() {
+	for {
+		select {
+		case <-b.ctx.Done():
+			return
+		case <-b.changed:
+			if b.options.OnChange != nil {
+				b.options.OnChange()
+			}
+		}
+	}
+}
+
+func (b *Board) report(err error) {
+	if err != nil && b.options.OnError != nil && b.ctx.Err() == nil {
+		b.options.OnError(err)
+	}
+}
