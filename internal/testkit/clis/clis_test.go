@@ -186,6 +186,20 @@ func TestFailuresAndInterruptions(t *testing.T) {
 	})
 }
 
+func TestWritingOutsideTheWorktreeIsRefused(t *testing.T) {
+	for _, cli := range []clis.CLI{clis.Claude, clis.Codex} {
+		t.Run(cli.Name, func(t *testing.T) {
+			cli.Require(t)
+			s := start(t, cli, false)
+			s.submit("Please [[sh touch ../outside]] [[write ../outside text]]")
+			record := s.model.Await(t, "two results", func(r mockmodel.Record) bool { return len(r.Results) == 2 })
+			if _, err := os.Stat(s.home.Root + "/outside"); err == nil || !record.Results[0].Failed || !record.Results[1].Failed {
+				t.Error("want two failed calls, and no file")
+			}
+		})
+	}
+}
+
 func TestPermissionPrompt(t *testing.T) {
 	for _, cli := range []clis.CLI{clis.Claude, clis.Codex} {
 		t.Run(cli.Name, func(t *testing.T) {

@@ -16,7 +16,7 @@ func start(t *testing.T, flags ...string) (*testkit.Fake, *terminal.Terminal, st
 	t.Helper()
 	fake := testkit.NewFake(t, flags...)
 	cmd := exec.Command(fake.Command[0], fake.Command[1:]...)
-	cmd.Dir, cmd.Env = t.TempDir(), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}
+	cmd.Dir, cmd.Env = t.TempDir(), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"}
 	term := terminal.Start(t, cmd)
 	term.AwaitOutput("\x1b[?2026l")
 	return fake, term, cmd.Dir

@@ -114,6 +114,10 @@ func (m *model) resume(p *pending, out output) *cursor {
 		return p.next
 	}
 	p.answered = true
+	if poll, running := p.call.poll(out.text); running {
+		p.next.calls = slices.Insert(slices.Clone(p.next.calls), 0, poll)
+		return p.next
+	}
 	m.record.Results = append(m.record.Results, Result{Tool: p.call.tool, Input: p.call.about, Output: out.text, Failed: out.failed})
 	if path := p.next.briefing; path != "" && out.failed {
 		p.next = saying("I cannot read " + path)

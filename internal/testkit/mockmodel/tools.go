@@ -1,9 +1,11 @@
 package mockmodel
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -78,8 +80,22 @@ func (t toolset) shell(command string) call {
 	case t.pi():
 		return call{tool: "bash", about: command, input: object{"command": command}}
 	}
-	// Left to its default, codex answers after ten seconds with the command still running.
-	return call{tool: "exec_command", about: command, input: object{"cmd": command, "yield_time_ms": 30000}}
+	return call{tool: "exec_command", about: command, input: object{"cmd": command, "yield_time_ms": codexYield}}
+}
+
+// codexYield is how many milliseconds codex waits for a command before it answers that the command is still running.
+const codexYield = 30000
+
+var stillRunning = regexp.MustCompile(`(?m)^Process running with session ID (\d+)`)
+
+// poll returns the call that waits on, if the output says that c has not ended.
+func (c call) poll(output string) (call, bool) {
+	match := stillRunning.FindStringSubmatch(output)
+	if match == nil {
+		return call{}, false
+	}
+	input := object{"session_id": json.Number(match[1]), "chars": "", "yield_time_ms": codexYield}
+	return call{tool: "write_stdin", about: c.about, input: input}, true
 }
 
 func (t toolset) read(path string) call {

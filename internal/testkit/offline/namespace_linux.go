@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func namespace() (*syscall.SysProcAttr, error) { //nolint:unparam // other systems have none
+func namespace() (*syscall.SysProcAttr, error) {
 	attr := &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET, Pdeathsig: syscall.SIGTERM}
 	if uid, gid := os.Getuid(), os.Getgid(); uid != 0 {
 		attr.Cloneflags |= syscall.CLONE_NEWUSER

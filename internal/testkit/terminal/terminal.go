@@ -136,13 +136,13 @@ func (t *Terminal) Screen() string {
 func (t *Terminal) Reports() []string {
 	var reports []string
 	for _, match := range statusReport.FindAllStringSubmatch(t.Output(), -1) {
-		report := match[1]
+		report := []string{match[1]}
 		for pair := range strings.SplitSeq(match[2], ":") {
 			if key, value, _ := strings.Cut(pair, "="); key == "kind" || key == "id" {
-				report += "/" + value
+				report = append(report, value)
 			}
 		}
-		reports = append(reports, report)
+		reports = append(reports, strings.Join(report, "/"))
 	}
 	return reports
 }

@@ -35,7 +35,8 @@
 // shown, and the script goes on.
 //
 // Of the blocks that match, the most specific wins: role counts for more than
-// turn, and the first wins a tie. turn=N is the Nth delivery of one briefing.
+// turn, and the first wins a tie. turn=N is the Nth delivery of one briefing
+// to one process of the scripted agent, or to one mock model.
 // A block without a role is for whoever does the task, so it matches every
 // role but reviewer and fixer, whose briefings quote the task too.
 //
