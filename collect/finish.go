@@ -20,6 +20,9 @@ func Finish(ctx context.Context, dir string, result Result) (Report, error) {
 		return Report{}, err
 	}
 	result.Run, result.Turn = ticket.Run, ticket.Turn
+	if result.Body, err = fromFile(result.Body); err != nil {
+		return Report{}, err
+	}
 	result = result.tidy()
 	if err := result.Validate(); err != nil {
 		return Report{}, err

@@ -1,7 +1,6 @@
 package collect
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
 
@@ -36,25 +35,34 @@ func (r record) encode() ([]byte, error) {
 	return file, nil
 }
 
-func decode(file []byte) (record, error) {
-	file, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
+// fromFile decodes UTF-8, or UTF-16 with a byte order mark.
+func fromFile(content string) (string, error) {
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), content)
 	if err != nil {
-		return record{}, fault.New(Invalid, "the file is not text: %w", err)
+		return "", fault.New(Invalid, "the file is not text: %w", err).WithHint("save it as UTF-8")
 	}
-	rest, opened := bytes.CutPrefix(bytes.ReplaceAll(file, []byte("\r\n"), []byte("\n")), []byte("---\n"))
-	front, body, closed := bytes.Cut(append(rest, '\n'), []byte("\n---\n"))
+	return text, nil
+}
+
+func decode(file []byte) (record, error) {
+	text, err := fromFile(string(file))
+	if err != nil {
+		return record{}, err
+	}
+	rest, opened := strings.CutPrefix(strings.ReplaceAll(text, "\r\n", "\n"), "---\n")
+	front, body, closed := strings.Cut(rest+"\n", "\n---\n")
 	if !opened || !closed {
 		return record{}, fault.New(Invalid, "the file does not start with front matter between two --- lines")
 	}
 	var r record
 	// With the opening line counted, YAML's line numbers are the file's.
-	if err := yaml.Unmarshal(append([]byte("\n"), front...), &r); err != nil {
+	if err := yaml.Unmarshal([]byte("\n"+front), &r); err != nil {
 		return record{}, fault.New(Invalid, "the front matter is malformed: %.300s", strings.Join(strings.Fields(plain(err.Error())), " "))
 	}
 	if r.Version != version {
 		return record{}, fault.New(Invalid, "the format's version is %d, and this muster reads %d", r.Version, version)
 	}
-	r.Body = string(body)
+	r.Body = body
 	r.Result = r.tidy()
 	if err := r.Validate(); err != nil {
 		return record{}, err

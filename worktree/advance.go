@@ -31,11 +31,11 @@ func (r *Repo) Advance(ctx context.Context, base, from, to string) error {
 	} else if !forward {
 		return fault.New(fault.Internal, "moving %s from %.12s to %.12s would drop commits", base, from, to)
 	}
-	return r.exclusively(ctx, "advance", func() error {
+	return r.exclusively(ctx, "advance", func(holder *Repo) error {
 		if done, err := r.arrived(ctx, base, from, to); done || err != nil {
 			return err
 		}
-		failure := r.moveBase(ctx, base, from, to)
+		failure := holder.moveBase(ctx, base, from, to)
 		if failure == nil {
 			return nil
 		}

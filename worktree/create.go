@@ -144,7 +144,15 @@ func (r *Repo) withChanges(ctx context.Context, start, from string) (string, err
 	}
 	var tree string
 	err = r.onIndexCopy(from, func(git Git) error {
-		if err := git.do(ctx, "add", "--all", "--sparse"); err != nil {
+		if err := git.do(ctx, "add", "--update", "--sparse"); err != nil {
+			return err
+		}
+		// Unlike `git add`, this passes over the repositories that people keep inside others.
+		untracked, err := git.Output(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+		if err != nil {
+			return err
+		}
+		if err := git.WithInput(untracked).do(ctx, "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
 			return err
 		}
 		// Settings are read from the user's checkout, and a branch that changes them cannot land by itself.

@@ -5,10 +5,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
+
+	"muster/fault"
 )
 
 // notResults is the pathspec of every diff.
@@ -33,33 +35,42 @@ type FileStat struct {
 	Binary  bool   `json:"binary,omitempty"`
 }
 
-// diff uses git's plumbing, which the user's diff settings do not affect.
-func (r *Repo) diff(ctx context.Context, of Range, out io.Writer, options ...string) error {
+// liveAttempts allows for git giving up on a file that changes while it is being read.
+const liveAttempts = 5
+
+// diff returns at most limit bytes from git's plumbing, which the user's diff settings do not affect.
+func (r *Repo) diff(ctx context.Context, of Range, limit int, options ...string) (out *cappedBuffer, err error) {
+	out = &cappedBuffer{limit: limit}
 	if err := r.ids(ctx, &of.Start); err != nil {
-		return err
+		return out, err
 	}
-	if !(Worktree{Path: of.Live}).Exists() {
-		if err := r.ids(ctx, &of.Tip); err != nil {
-			return err
+	for attempt := 1; (Worktree{Path: of.Live}).Exists(); attempt++ {
+		err := r.onIndexCopy(of.Live, func(git Git) error {
+			// Status 1 is about single files, such as a nested repository with no commits.
+			if _, err := git.Test(ctx, "add", "--intent-to-add", "--sparse", "--ignore-errors", "."); err != nil {
+				return err
+			}
+			if _, err := git.Test(ctx, "update-index", "-q", "--unmerged", "--refresh"); err != nil {
+				return err
+			}
+			return git.stream(ctx, out, slices.Concat([]string{"diff-index"}, options, []string{of.Start, "--", notResults})...)
+		})
+		if !fault.Is(err, GitFailed) || attempt == liveAttempts {
+			return out, err
 		}
-		return r.Git().stream(ctx, out, slices.Concat([]string{"diff-tree", "-r", "--ignore-submodules=none"}, options, []string{of.Start, of.Tip, "--", notResults})...)
+		out = &cappedBuffer{limit: limit}
 	}
-	return r.onIndexCopy(of.Live, func(git Git) error {
-		// Status 1 is about single files, which may vanish under a working agent.
-		if _, err := git.Test(ctx, "add", "--intent-to-add", "--sparse", "--ignore-errors", "."); err != nil {
-			return err
-		}
-		if _, err := git.Test(ctx, "update-index", "-q", "--unmerged", "--refresh"); err != nil {
-			return err
-		}
-		return git.stream(ctx, out, slices.Concat([]string{"diff-index"}, options, []string{of.Start, "--", notResults})...)
-	})
+	if err := r.ids(ctx, &of.Tip); err != nil {
+		return out, err
+	}
+	args := slices.Concat([]string{"diff-tree", "-r", "--ignore-submodules=none"}, options, []string{of.Start, of.Tip, "--", notResults})
+	return out, r.Git().stream(ctx, out, args...)
 }
 
 // Stat counts the changed lines of each file.
 func (r *Repo) Stat(ctx context.Context, of Range) ([]FileStat, error) {
-	var out strings.Builder
-	if err := r.diff(ctx, of, &out, "-z", "--find-renames", "--raw", "--numstat"); err != nil {
+	out, err := r.diff(ctx, of, math.MaxInt, "-z", "--find-renames", "--raw", "--numstat")
+	if err != nil {
 		return nil, err
 	}
 	rest := out.String()
@@ -93,8 +104,8 @@ func (r *Repo) Stat(ctx context.Context, of Range) ([]FileStat, error) {
 // Patch returns a unified diff of at most limit bytes, cut at the end of a line. It holds
 // the files' own bytes: escape it for a terminal.
 func (r *Repo) Patch(ctx context.Context, of Range, limit int) (text string, truncated bool, err error) {
-	out := &cappedBuffer{limit: limit}
-	if err := r.diff(ctx, of, out, "--patch", "--find-renames"); err != nil {
+	out, err := r.diff(ctx, of, max(limit, 0), "--patch", "--find-renames")
+	if err != nil {
 		return "", false, err
 	}
 	return string(out.data[:bytes.LastIndexByte(out.data, '\n')+1]), out.dropped, nil
@@ -103,13 +114,13 @@ func (r *Repo) Patch(ctx context.Context, of Range, limit int) (text string, tru
 // PatchID identifies a change wherever it is applied; it is empty for no change. Unlike
 // `git patch-id` it counts whitespace, which can change what a program means.
 func (r *Repo) PatchID(ctx context.Context, start, tip string) (string, error) {
-	var patch bytes.Buffer
-	if err := r.diff(ctx, Range{Start: start, Tip: tip}, &patch, "--patch", "--full-index"); err != nil || patch.Len() == 0 {
+	patch, err := r.diff(ctx, Range{Start: start, Tip: tip}, math.MaxInt, "--patch", "--full-index")
+	if err != nil || len(patch.data) == 0 {
 		return "", err
 	}
 	sum := sha256.New()
 	var blobs []byte
-	for line := range bytes.Lines(patch.Bytes()) {
+	for line := range bytes.Lines(patch.data) {
 		switch {
 		case bytes.HasPrefix(line, []byte("index ")):
 			blobs = line
@@ -126,14 +137,13 @@ func (r *Repo) PatchID(ctx context.Context, start, tip string) (string, error) {
 
 // ChangedPaths lists the paths that differ between two commits, both sides of a rename included.
 func (r *Repo) ChangedPaths(ctx context.Context, start, tip string) ([]string, error) {
-	var out strings.Builder
-	err := r.diff(ctx, Range{Start: start, Tip: tip}, &out, "-z", "--name-only")
+	out, err := r.diff(ctx, Range{Start: start, Tip: tip}, math.MaxInt, "-z", "--name-only")
 	return splitFields(out.String()), err
 }
 
 // CodeChanged reports whether two commits differ in anything but results.
 func (r *Repo) CodeChanged(ctx context.Context, start, tip string) (bool, error) {
-	err := r.diff(ctx, Range{Start: start, Tip: tip}, io.Discard, "--quiet")
+	_, err := r.diff(ctx, Range{Start: start, Tip: tip}, 0, "--quiet")
 	if saidNo(err) {
 		return true, nil
 	}

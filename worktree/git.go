@@ -32,6 +32,7 @@ type Git struct {
 	vars   []string
 	config []string
 	input  []byte
+	held   *os.File // a lock that git keeps, should this process die first
 }
 
 // In returns a Git for another directory.
@@ -133,6 +134,9 @@ func (g Git) stream(ctx context.Context, stdout io.Writer, args ...string) error
 	cmd := exec.CommandContext(ctx, "git", append(argv, args...)...)
 	cmd.Dir, cmd.Env = g.dir, g.environment()
 	cmd.Stdout, cmd.Stderr = stdout, stderr
+	if g.held != nil {
+		cmd.ExtraFiles = []*os.File{g.held}
+	}
 	if g.input != nil {
 		cmd.Stdin = bytes.NewReader(g.input)
 	}
@@ -185,7 +189,7 @@ func (g Git) environment() []string {
 	})
 	return slices.Concat(env, []string{
 		"GIT_OPTIONAL_LOCKS=0",
-		"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never",
+		"GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never",
 		"GIT_EDITOR=true",
 		// English messages, while hooks keep the user's locale.
 		"LANGUAGE=en",

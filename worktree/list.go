@@ -23,7 +23,7 @@ type Checkout struct {
 
 // Checkouts lists every worktree, the main one first.
 func (r *Repo) Checkouts(ctx context.Context) (all []Checkout, err error) {
-	err = r.exclusively(ctx, registryLock, func() error {
+	err = r.exclusively(ctx, registryLock, func(*Repo) error {
 		all, err = listCheckouts(ctx, r.Git())
 		return err
 	})

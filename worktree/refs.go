@@ -51,7 +51,11 @@ func (r *Repo) Tip(ctx context.Context, rev string) (string, error) {
 }
 
 func (g Git) commit(ctx context.Context, rev string) (string, error) {
-	return g.lookup(ctx, "rev-parse", "-q", "--verify", "--end-of-options", rev+"^{commit}")
+	id, err := g.lookup(ctx, "rev-parse", "-q", "--verify", "--end-of-options", rev+"^{commit}")
+	if !isObjectID(id) { // git also verifies "^main".
+		return "", err
+	}
+	return id, err
 }
 
 func isObjectID(s string) bool {

@@ -9,9 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"muster/fault"
 )
@@ -38,7 +35,8 @@ type Repo struct {
 	// CommonDir is the git directory that all worktrees share.
 	CommonDir string
 
-	env []string
+	env  []string
+	held *os.File
 }
 
 // Open finds the repository that holds dir.
@@ -109,7 +107,13 @@ func (r *Repo) WithEnv(env []string) *Repo {
 }
 
 // Git runs git in the main worktree.
-func (r *Repo) Git() Git { return Git{dir: r.Root, env: r.env} }
+func (r *Repo) Git() Git {
+	git := Git{dir: r.Root, env: r.env, held: r.held}
+	if r.held != nil {
+		return git.WithConfig("core.fsmonitor=false") // Its daemon would keep the lock.
+	}
+	return git
+}
 
 // GitVersion returns the version of the git on PATH, and an error if it is too old.
 func GitVersion(ctx context.Context) (string, error) {
@@ -152,7 +156,7 @@ func (r *Repo) HideOwnFiles(ctx context.Context) error {
 
 // hide adds paths to info/exclude, once each.
 func (r *Repo) hide(ctx context.Context, paths ...string) error {
-	return r.exclusively(ctx, "exclude", func() error {
+	return r.exclusively(ctx, "exclude", func(*Repo) error {
 		file := filepath.Join(r.CommonDir, "info", "exclude")
 		old, err := os.ReadFile(file)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -188,20 +192,4 @@ func (r *Repo) author(ctx context.Context) Git {
 	}
 	return r.Git().WithVars("GIT_AUTHOR_NAME="+ownName, "GIT_AUTHOR_EMAIL="+ownEmail,
 		"GIT_COMMITTER_NAME="+ownName, "GIT_COMMITTER_EMAIL="+ownEmail)
-}
-
-// exclusively runs do under a named lock that holds across processes and ends with its owner.
-func (r *Repo) exclusively(ctx context.Context, name string, do func() error) error {
-	ctx, cancel := bounded(ctx)
-	defer cancel()
-	dir := filepath.Join(r.CommonDir, "muster", "locks")
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	lock := flock.New(filepath.Join(dir, name))
-	defer lock.Close()
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return fmt.Errorf("waiting for %s: %w", lock.Path(), err)
-	}
-	return do()
 }

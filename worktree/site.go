@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"muster/fault"
@@ -41,7 +39,8 @@ func (r *Repo) atSite(ctx context.Context, path string, do func(*site) error) er
 		return fault.New(InvalidName, "the worktree path %q is not absolute", path)
 	}
 	s := &site{repo: r, path: resolveExisting(filepath.Clean(path)), from: r.Root}
-	return r.exclusively(ctx, fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.path))), func() error {
+	return r.exclusively(ctx, fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.path))), func(holder *Repo) error {
+		s.repo = holder
 		all, err := r.Checkouts(ctx)
 		if err != nil {
 			return err
@@ -55,7 +54,7 @@ func (r *Repo) atSite(ctx context.Context, path string, do func(*site) error) er
 		}
 		at, err := locate(s.path)
 		foreign := err == nil && at.top == s.path && at.commonDir != r.CommonDir
-		if foreign || s.path == r.Root || s.entry == nil && !vacant(s.path) {
+		if foreign || s.path == r.Root || s.path == all[0].Path || s.entry == nil && !vacant(s.path) {
 			return s.taken()
 		}
 		if err := s.settle(ctx); err != nil {
@@ -103,7 +102,7 @@ func (s *site) add(ctx context.Context, commit string, finish func() error) erro
 }
 
 func (s *site) register(ctx context.Context, git Git, args ...string) error {
-	return s.repo.exclusively(ctx, registryLock, func() error {
+	return s.repo.exclusively(ctx, registryLock, func(*Repo) error {
 		return git.do(ctx, append([]string{"worktree"}, args...)...)
 	})
 }
@@ -157,7 +156,7 @@ func (s *site) erase(ctx context.Context) error {
 		return err
 	}
 	s.entry = nil
-	return s.repo.exclusively(ctx, registryLock, func() error { return os.RemoveAll(gitDir) })
+	return s.repo.exclusively(ctx, registryLock, func(*Repo) error { return os.RemoveAll(gitDir) })
 }
 
 // gitDir finds the worktree's own git directory from the repository's side, which works
@@ -188,71 +187,6 @@ func (s *site) mark(name string) error {
 func (s *site) unmark(name string) error { return os.Remove(filepath.Join(s.gitDir(), name)) }
 
 func (s *site) marked(name string) bool { return exists(filepath.Join(s.gitDir(), name)) }
-
-// populate makes the folder match commit, on a detached HEAD, or match HEAD if commit is empty.
-func (s *site) populate(ctx context.Context, commit string) error {
-	git := s.repo.Git().In(s.path).WithoutHooks()
-	if commit != "" {
-		if err := git.do(ctx, "update-ref", "--no-deref", "HEAD", commit); err != nil {
-			return err
-		}
-	}
-	if err := git.do(ctx, "reset", "-q", "--hard", "--no-recurse-submodules"); err != nil {
-		return blameFilters(ctx, git, err)
-	}
-	if err := git.do(ctx, "clean", "-ffdq"); err != nil {
-		return err
-	}
-	if err := s.repo.copyIncluded(ctx, s.from, s.path); err != nil {
-		return err
-	}
-	stores := []string{s.repo.CommonDir}
-	if at, err := locate(s.from); err == nil {
-		stores = append(stores, at.gitDir)
-	}
-	if err := s.repo.populateSubmodules(ctx, s.path, s.from, stores); err != nil {
-		return err
-	}
-
-	// As `git worktree add` does.
-	head, err := git.commit(ctx, "HEAD")
-	if err != nil {
-		return err
-	}
-	err = s.repo.Git().In(s.path).do(ctx, "hook", "run", "--ignore-missing", "post-checkout", "--", strings.Repeat("0", len(head)), head, "1")
-	if err != nil {
-		return fmt.Errorf("the post-checkout hook: %w", err)
-	}
-	return nil
-}
-
-// blameFilters names the filters that a failed checkout ran, since a hung one says nothing.
-func blameFilters(ctx context.Context, git Git, err error) error {
-	code := fault.Timeout
-	if !fault.Is(err, code) {
-		if code = FilterFailed; !fault.Is(err, GitFailed) {
-			return err
-		}
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
-	defer cancel()
-	// Either search may find nothing, and then git's own error stands.
-	used, _ := git.Run(ctx, "grep", "-hoE", "--no-color", "--no-line-number", "--no-column", "filter=[^[:space:]]+", "HEAD", "--", ":(glob)**/.gitattributes")
-	settings, _ := git.Fields(ctx, "config", "-z", "--get-regexp", `^filter\..*\.(smudge|process)$`)
-	var filters []string
-	for _, setting := range settings {
-		key, command, _ := strings.Cut(setting, "\n")
-		name := strings.TrimPrefix(key[:strings.LastIndex(key, ".")], "filter.")
-		if slices.Contains(strings.Fields(used), "filter="+name) {
-			filters = append(filters, fmt.Sprintf("%s (%s)", name, command))
-		}
-	}
-	if len(filters) == 0 || code == FilterFailed && !strings.Contains(err.Error(), "filter") {
-		return err
-	}
-	return fault.New(code, "checking out through the git filter %s: %w", strings.Join(filters, ", "), err).
-		WithHint("make sure that the filter's program is installed and can reach its server")
-}
 
 // resolveExisting is the canonical form of a path whose last parts may not exist yet.
 func resolveExisting(path string) string {

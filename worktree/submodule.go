@@ -110,7 +110,7 @@ func (r *Repo) checkOutSubmodule(ctx context.Context, dir string, sub submodule,
 	case local >= 0 && fresh:
 		git = git.WithConfig(allowLocal, "submodule."+sub.name+".url="+copies[local])
 	case local >= 0:
-		if err := r.gitIn(own).WithConfig(allowLocal).do(ctx, "fetch", "-q", "--no-recurse-submodules", copies[local], sub.commit); err != nil {
+		if err := r.gitIn(own).WithConfig(allowLocal).do(ctx, "fetch", "-q", "--no-recurse-submodules", copies[local], "+"+sub.commit+":"+clonedRef); err != nil {
 			return err
 		}
 	}
