@@ -72,7 +72,7 @@ func Connect(config HostConfig) (*Host, error) {
 
 func newLog(file *os.File) *log.Logger {
 	if file == nil {
-		return log.Default()
+		file = os.Stderr
 	}
 	return log.New(file, "", log.LstdFlags)
 }

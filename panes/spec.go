@@ -16,9 +16,12 @@ import (
 // Sizes in cells. A pane is never smaller than the floor, however little of it a
 // client can show: agents crash or garble their history when very narrow.
 const (
-	DefaultCols, DefaultRows = 120, 40
-	MinCols, MinRows         = 40, 10
-	MaxCols, MaxRows         = 1000, 500
+	DefaultCols = 120
+	DefaultRows = 40
+	MinCols     = 40
+	MinRows     = 10
+	MaxCols     = 1000
+	MaxRows     = 500
 )
 
 // Spec describes a pane to start.

@@ -2,11 +2,10 @@ package keeper
 
 import (
 	"log"
-	"maps"
 	"net"
 	"os"
 	"os/signal"
-	"slices"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -23,8 +22,7 @@ type keeper struct {
 	socket     *socket
 	table      table
 	supervisor supervisor
-	server     *session       // nil while none is connected
-	closing    map[*Pane]bool // out of the table, with an exit still to report
+	server     *session // nil while none is connected
 	stopped    bool
 }
 
@@ -43,12 +41,13 @@ func Serve() error {
 		return err
 	}
 	defer socket.remove()
+	hideInheritedFiles()
 	// Caught, not ignored: pane processes would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 	children := make(chan os.Signal, 1)
 	signal.Notify(children, syscall.SIGCHLD)
 
-	k := &keeper{socket: socket, table: table{values: map[Slot][]byte{}, orphans: make(chan *Pane)}, closing: map[*Pane]bool{}}
+	k := &keeper{socket: socket, table: table{values: map[Slot][]byte{}, orphans: make(chan *Pane), closing: map[*Pane]bool{}}}
 	select {
 	case conn := <-socket.arrivals:
 		k.greet(conn)
@@ -61,6 +60,16 @@ func Serve() error {
 	k.table.ending.Wait()
 	reap(k.reaped)
 	return nil
+}
+
+// hideInheritedFiles keeps from panes whatever the first client's parent left open.
+func hideInheritedFiles() {
+	entries, _ := os.ReadDir("/dev/fd")
+	for _, entry := range entries {
+		if fd, _ := strconv.Atoi(entry.Name()); fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
 }
 
 func (k *keeper) step(children <-chan os.Signal) {
@@ -180,7 +189,7 @@ func (k *keeper) handle(request message) {
 		k.supervisor.successor = request.Command
 	case request.Op == opClose:
 		if pane := k.table.find(request.ID); pane != nil {
-			k.close(pane, func() { server.answer(request, message{}, nil) })
+			k.table.close(func() { server.answer(request, message{}, nil) }, pane)
 			return
 		}
 	case request.Op == opShutdown:
@@ -192,17 +201,8 @@ func (k *keeper) handle(request message) {
 	server.answer(request, reply, err)
 }
 
-func (k *keeper) close(pane *Pane, ended func()) {
-	if pane.Exit == nil {
-		k.closing[pane] = true
-	}
-	k.table.close(pane, ended)
-}
-
 func (k *keeper) shutdown() {
-	for _, pane := range slices.Clone(k.table.panes) {
-		k.close(pane, func() {})
-	}
+	k.table.close(func() {}, k.table.panes...)
 	k.table.ending.Wait()
 	reap(k.reaped)
 	k.socket.remove()
@@ -214,16 +214,14 @@ func (k *keeper) reaped(pid int, exit Exit) {
 		k.supervisor.crashed(proc.ID{})
 		return
 	}
-	for _, pane := range slices.AppendSeq(slices.Clone(k.table.panes), maps.Keys(k.closing)) {
-		if pane.Tree.Root.PID == pid && pane.Exit == nil {
-			k.exited(pane, exit)
-		}
+	if pane := k.table.running(pid); pane != nil {
+		k.exited(pane, exit)
 	}
 }
 
 func (k *keeper) exited(pane *Pane, exit Exit) {
 	pane.Exit = &exit
-	delete(k.closing, pane)
+	delete(k.table.closing, pane)
 	if k.server != nil {
 		k.server.tell(message{Op: opExited, ID: pane.ID, PID: pane.Tree.Root.PID, Exit: exit})
 	}

@@ -23,7 +23,8 @@ const Grace = time.Second
 // table is everything that a keeper holds. Its methods are called from the
 // keeper's one loop.
 type table struct {
-	panes   []*Pane // oldest first
+	panes   []*Pane        // oldest first
+	closing map[*Pane]bool // out of panes, with an exit still to report
 	values  map[Slot][]byte
 	orphans chan *Pane // exits of panes that are not our children
 	ending  sync.WaitGroup
@@ -123,16 +124,35 @@ func (t *table) store(slot Slot, value []byte) {
 	}
 }
 
-// close ends a pane's processes in the background, and then calls ended.
-// The pane is forgotten at once, so that no later server adopts it.
-func (t *table) close(pane *Pane, ended func()) {
-	t.panes = slices.DeleteFunc(t.panes, func(p *Pane) bool { return p == pane })
-	maps.DeleteFunc(t.values, func(slot Slot, _ []byte) bool { return slot.Pane == pane.ID })
+// close ends some panes' processes in the background, and then calls ended. The
+// panes are forgotten at once, so that no later server adopts them.
+func (t *table) close(ended func(), panes ...*Pane) {
+	var trees []proc.Tree
+	for _, pane := range panes {
+		trees = append(trees, pane.Tree)
+		if pane.Exit == nil {
+			t.closing[pane] = true
+		}
+		maps.DeleteFunc(t.values, func(slot Slot, _ []byte) bool { return slot.Pane == pane.ID })
+	}
+	t.panes = slices.DeleteFunc(slices.Clone(t.panes), func(p *Pane) bool { return slices.Contains(panes, p) })
 	t.ending.Go(func() {
-		pane.Tree.End(Grace)
-		_ = pane.Master.Close()
+		proc.End(Grace, trees...)
+		for _, pane := range panes {
+			_ = pane.Master.Close()
+		}
 		ended()
 	})
+}
+
+// running returns the pane, open or closing, whose live process has the given pid.
+func (t *table) running(pid int) *Pane {
+	for _, pane := range slices.AppendSeq(slices.Clone(t.panes), maps.Keys(t.closing)) {
+		if pane.Tree.Root.PID == pid && pane.Exit == nil {
+			return pane
+		}
+	}
+	return nil
 }
 
 // reap collects every child that has exited.

@@ -103,4 +103,7 @@ func (id ID) notified(deadline time.Time) bool {
 }
 
 // The requests that read and write a terminal's settings.
-const GetTermios, SetTermios = unix.TIOCGETA, unix.TIOCSETA
+const (
+	GetTermios = unix.TIOCGETA
+	SetTermios = unix.TIOCSETA
+)

@@ -123,4 +123,7 @@ func (id ID) notified(deadline time.Time) bool {
 }
 
 // The requests that read and write a terminal's settings.
-const GetTermios, SetTermios = unix.TCGETS, unix.TCSETS
+const (
+	GetTermios = unix.TCGETS
+	SetTermios = unix.TCSETS
+)

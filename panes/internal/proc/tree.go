@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -14,24 +15,32 @@ const MarkVariable = "MUSTER_TREE"
 const killBound = 2 * time.Second
 
 // Tree is a session leader and all that it started: its descendants, its
-// session, and whatever carries its mark. A process that carries another mark
-// has been given a life of its own, and is left out with its descendants.
+// session, and whatever carries its mark. A process in another session that
+// carries another mark has a life of its own, and is left out with its descendants.
 type Tree struct {
 	Root ID     `json:"root"`
 	Mark string `json:"mark"`
 }
 
-// End hangs up on the tree, and kills what is left after the grace period.
-func (t Tree) End(grace time.Duration) {
-	known := map[ID]bool{t.Root: true}
+// End hangs up on the trees, and kills what is left after the grace period.
+func End(grace time.Duration, trees ...Tree) {
+	if len(trees) == 0 {
+		return
+	}
+	h := hunt{marks: map[string]bool{}, leaders: map[int]bool{}, known: map[ID]bool{}, since: trees[0].Root.Start}
+	for _, tree := range trees {
+		h.marks[tree.Mark], h.leaders[tree.Root.PID], h.known[tree.Root] = true, true, true
+		h.since = min(h.since, tree.Root.Start)
+	}
+	delete(h.marks, "") // which every other process would match
 	// SIGCONT lets a stopped job act on the hangup.
-	signalAndWait(t.members(known), time.Now().Add(grace), syscall.SIGHUP, syscall.SIGCONT)
-	for deadline := time.Now().Add(killBound); time.Now().Before(deadline); {
-		left := t.members(known)
-		if len(left) == 0 {
+	signalAndWait(h.members(), time.Now().Add(grace), syscall.SIGHUP, syscall.SIGCONT)
+	for deadline := time.Now().Add(killBound); ; {
+		left := h.members()
+		signalAndWait(left, deadline, syscall.SIGKILL)
+		if len(left) == 0 || time.Now().After(deadline) {
 			return
 		}
-		signalAndWait(left, deadline, syscall.SIGKILL)
 	}
 }
 
@@ -48,38 +57,41 @@ func signalAndWait(ids []ID, deadline time.Time, signals ...syscall.Signal) {
 	}
 }
 
-// members lists the tree's live processes. It adds them to known, so that they
-// are still recognised once their parents have gone.
-func (t Tree) members(known map[ID]bool) (found []ID) {
-	children := map[int][]Info{}
-	marks := map[int]string{}
-	var table []Info
-	// The root's pid is sure to mean our session only while one of ours is in it.
-	ourSession := false
-	for _, p := range all() {
-		if p.Start < t.Root.Start {
-			continue
-		}
-		table = append(table, p)
+// hunt finds the members of some trees, with one pass over the process table for all.
+type hunt struct {
+	marks   map[string]bool
+	leaders map[int]bool
+	known   map[ID]bool // found before, and so still ours when their parents have gone
+	since   uint64      // nothing older can belong
+}
+
+func (h hunt) members() (found []ID) {
+	table := slices.DeleteFunc(all(), func(p Info) bool { return p.Start < h.since })
+	children, marks, sessions := map[int][]Info{}, map[int]string{}, map[int]bool{}
+	ours := func(p Info) bool { return h.known[p.ID] || h.marks[marks[p.PID]] }
+	for _, p := range table {
 		children[p.Parent] = append(children[p.Parent], p)
 		marks[p.PID] = markOf(p.PID)
-		ourSession = ourSession || p.Session == t.Root.PID && (known[p.ID] || marks[p.PID] == t.Mark)
+		// A dead leader's pid is sure to mean our session only while one of ours is in it.
+		if h.leaders[p.Session] && ours(p) {
+			sessions[p.Session] = true
+		}
 	}
 	visited := map[int]bool{}
 	var visit func(Info)
 	visit = func(p Info) {
 		mark := marks[p.PID]
-		if visited[p.PID] || mark != "" && mark != t.Mark && p.Session != t.Root.PID {
+		if visited[p.PID] || mark != "" && !h.marks[mark] && !sessions[p.Session] {
 			return
 		}
-		visited[p.PID], known[p.ID] = true, true
+		visited[p.PID], h.known[p.ID] = true, true
 		found = append(found, p.ID)
 		for _, child := range children[p.PID] {
 			visit(child)
 		}
 	}
 	for _, p := range table {
-		if known[p.ID] || marks[p.PID] == t.Mark || ourSession && p.Session == t.Root.PID {
+		if ours(p) || sessions[p.Session] {
 			visit(p)
 		}
 	}
@@ -97,13 +109,8 @@ func markOf(pid int) string {
 
 // Marked returns env with the given mark in place of any other.
 func Marked(env []string, mark string) []string {
-	marked := make([]string, 0, len(env)+1)
-	for _, entry := range env {
-		if !strings.HasPrefix(entry, MarkVariable+"=") {
-			marked = append(marked, entry)
-		}
-	}
-	return append(marked, MarkVariable+"="+mark)
+	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, MarkVariable+"=") })
+	return append(env, MarkVariable+"="+mark)
 }
 
 // Detached returns env for a daemon, in a session of its own, that must outlive
