@@ -2,7 +2,8 @@ package screen
 
 // Resize changes the size. The main screen and its history are wrapped anew,
 // and the cursor stays on its character. The alternate screen is cropped, since
-// its program redraws it.
+// its program redraws it. Scrollback counts rows, so narrowing a screen whose
+// history is full pushes its oldest lines out.
 func (s *Screen) Resize(cols, rows int) {
 	cols, rows = clampSize(cols, rows)
 	if cols == s.cols && rows == s.rows {

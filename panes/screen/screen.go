@@ -30,7 +30,7 @@ const (
 type Options struct {
 	Cols, Rows int
 	// Scrollback is the number of history rows kept: 0 means 10,000, and a
-	// negative number none.
+	// negative number none. Fewer are kept if they average over 2 KiB compressed.
 	Scrollback int
 }
 
