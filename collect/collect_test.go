@@ -68,7 +68,7 @@ func (r *run) reads(reason collect.Reason, detail string) collect.Report {
 	return report
 }
 
-func ok(t *testing.T, err error) {
+func ok(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

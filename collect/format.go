@@ -44,6 +44,29 @@ func fromFile(content string) (string, error) {
 	return text, nil
 }
 
+// Front matter is bounded apart from the body, because YAML compares every pair of keys.
+const (
+	maxFront = 256 << 10
+	maxNodes = 2 * MaxDenied
+)
+
+func (r *record) readFront(front string) error {
+	if len(front) > maxFront {
+		return fmt.Errorf("it has %d bytes; the limit is %d", len(front), maxFront)
+	}
+	var doc yaml.Node
+	// With the opening line counted, YAML's line numbers are the file's.
+	if err := yaml.Unmarshal([]byte("\n"+front), &doc); err != nil {
+		return err
+	}
+	for nodes, i := []*yaml.Node{&doc}, 0; i < len(nodes); i++ {
+		if nodes = append(nodes, nodes[i].Content...); len(nodes) > maxNodes {
+			return fmt.Errorf("it has over %d keys and values", maxNodes)
+		}
+	}
+	return doc.Decode(r)
+}
+
 func decode(file []byte) (record, error) {
 	text, err := fromFile(string(file))
 	if err != nil {
@@ -55,8 +78,7 @@ func decode(file []byte) (record, error) {
 		return record{}, fault.New(Invalid, "the file does not start with front matter between two --- lines")
 	}
 	var r record
-	// With the opening line counted, YAML's line numbers are the file's.
-	if err := yaml.Unmarshal([]byte("\n"+front), &r); err != nil {
+	if err := r.readFront(front); err != nil {
 		return record{}, fault.New(Invalid, "the front matter is malformed: %.300s", strings.Join(strings.Fields(plain(err.Error())), " "))
 	}
 	if r.Version != version {

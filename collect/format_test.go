@@ -2,6 +2,7 @@ package collect
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -23,6 +24,20 @@ func TestTheFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		}
 		if got, err := r.encode(); err != nil || string(got) != sample {
 			t.Errorf("%q reads as %q, %v", file, got, err)
+		}
+	}
+}
+
+func TestFrontMatterIsBoundedAboveTheLargestResult(t *testing.T) {
+	const widest = "\U0001F600" // YAML escapes these 4 bytes as 10.
+	roundTrip(t, record{Version: version, Code: someCommit, Result: Result{
+		Run: "r1", Status: Done, Summary: strings.Repeat(widest, MaxSummary/4), Body: strings.Repeat("x", MaxBody),
+		Denied: slices.Repeat([]string{strings.Repeat(widest, MaxCommand/4)}, MaxDenied),
+	}})
+	for keys, want := range map[int]string{50_000: "keys and values", 500_000: "the limit is"} {
+		_, err := decode([]byte("---\n{" + strings.Repeat("a,", keys) + "}\n---\n"))
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%d keys: %v", keys, err)
 		}
 	}
 }

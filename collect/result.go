@@ -27,7 +27,7 @@ const (
 	MaxSummary = 2000
 	MaxBody    = 1 << 20
 	MaxDenied  = 100  // commands
-	MaxCommand = 2000 // each denied command
+	MaxCommand = 1000 // each denied command
 	MaxFile    = 2 << 20
 	maxRunID   = 100
 )
