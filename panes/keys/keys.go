@@ -26,11 +26,16 @@ const Unknown fault.Code = "unknown_key"
 // Key is a key and its modifiers. An ultraviolet key event's Key method gives one.
 type Key = uv.Key
 
+// LineFeed is the Code of a bare LF, which is sent as it is in every mode. Terminals
+// are often set to send one for shift+enter. ultraviolet decodes it as ctrl+j, which
+// not every agent takes for a new line once the kitty protocol tells them apart.
+const LineFeed = '\n'
+
 var named = sync.OnceValue(func() map[string]Key {
 	names := map[string]Key{
 		"btab":    {Code: uv.KeyTab, Mod: uv.ModShift},
 		"backtab": {Code: uv.KeyTab, Mod: uv.ModShift},
-		"lf":      {Code: 'j', Mod: uv.ModCtrl},
+		"lf":      {Code: LineFeed},
 	}
 	for code, aliases := range map[rune]string{
 		uv.KeyEnter: "enter return cr", uv.KeyTab: "tab", uv.KeyEscape: "esc escape", uv.KeySpace: "space",

@@ -12,7 +12,7 @@ import (
 
 // Encode returns the bytes for a key's press or repeat.
 func Encode(key Key, modes screen.Modes) []byte {
-	if modes.KittyFlags&(disambiguate|reportEvents|reportAll) == 0 {
+	if key.Code == LineFeed || modes.KittyFlags&(disambiguate|reportEvents|reportAll) == 0 {
 		return []byte(xterm(key, modes))
 	}
 	if key.IsRepeat {
