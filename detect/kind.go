@@ -12,6 +12,7 @@ import (
 // the same as a JSON or TOML string.
 type Kind struct {
 	Name string `toml:"-" json:"name"`
+	Like string `toml:"like,omitempty" json:"like,omitempty"` // a built-in kind that supplies the keys left out
 
 	Command   []string `toml:"command,omitempty" json:"command"`
 	Install   string   `toml:"install,omitempty" json:"install,omitempty"`     // the command that installs it
@@ -68,6 +69,10 @@ type Composer struct {
 	Bottom string `toml:"bottom,omitempty" json:"bottom,omitempty"` // the row below it
 	Menu   string `toml:"menu,omitempty" json:"menu,omitempty"`     // a row that shows the box to be a menu
 	Cursor bool   `toml:"cursor,omitempty" json:"cursor,omitempty"` // it holds the visible cursor
+
+	// Erase is a key that deletes part of a draft and does nothing else. It is for a
+	// CLI that puts an interrupted prompt back in its composer.
+	Erase string `toml:"erase,omitempty" json:"erase,omitempty"`
 
 	// WarmupMS is how long it must stand at startup to prove readiness, when no
 	// report or hook does.

@@ -65,14 +65,25 @@ func (ks Kinds) Overlay(user map[string]Kind) (Kinds, error) {
 	maps.Copy(merged, ks)
 	for _, name := range Kinds(user).Names() {
 		kind := merged[name]
+		if like := user[name].Like; like != "" {
+			if err := oneOf("like", like, ks.Names()...); err != nil {
+				return nil, invalid(name, err)
+			}
+			kind = ks[like]
+			kind.Processes = nil // those are still the original's
+		}
 		override(reflect.ValueOf(&kind).Elem(), reflect.ValueOf(user[name]))
 		kind.Name = name
 		if err := kind.validate(); err != nil {
-			return nil, fault.New(InvalidKind, "agents.%s.%w", name, err).WithHint("correct that key in the settings")
+			return nil, invalid(name, err)
 		}
 		merged[name] = kind
 	}
 	return merged, nil
+}
+
+func invalid(name string, err error) error {
+	return fault.New(InvalidKind, "agents.%s.%w", name, err).WithHint("correct that key in the settings")
 }
 
 // override copies the fields that are set. An empty list is set, and so clears.

@@ -115,6 +115,9 @@ func (a *Agent) apply(edges []detect.Edge) {
 		} else {
 			a.ledger.settle(edge.Outcome, edge.Message)
 		}
+		if edge.Outcome == detect.Interrupted {
+			a.keyboard.echoDue = time.Now().Add(echoTime) // the CLI may be about to paint the prompt back
+		}
 		if i < len(edges)-1 || edge.State.Status != a.state.Status && edge.Outcome == "" {
 			a.publish(edge.State)
 		}

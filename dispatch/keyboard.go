@@ -18,6 +18,7 @@ const echoTime = 300 * time.Millisecond
 type keyboard struct {
 	held    bool
 	echoDue time.Time // zero once the last keystroke has had time to show
+	ownTurn string    // our latest turn, until a person presses anything but Esc
 	pending []byte    // typed during a submit
 
 	// What pastes have shown about a program that has no composer rules.
@@ -82,6 +83,8 @@ func (a *Agent) forward(keys []byte) error {
 	interrupt := patterns.interrupt.Match(keys)
 	if interrupt {
 		a.tracker.Escape(now)
+	} else {
+		a.keyboard.ownTurn = ""
 	}
 	if patterns.emptying.Match(keys) {
 		a.ledger.setDraft(false)
@@ -91,6 +94,25 @@ func (a *Agent) forward(keys []byte) error {
 	a.keyboard.echoDue = now.Add(echoTime)
 	signal(a.inbox.reported) // so that the new deadline is noticed
 	return nil
+}
+
+// leftover reports whether the composer can only hold our own prompt, which the
+// CLI put back when its turn was interrupted.
+func (a *Agent) leftover() bool {
+	r := a.ledger.byID(a.ledger.Last)
+	return a.options.Kind.Composer.Erase != "" && r != nil && r.ID == a.keyboard.ownTurn && r.Outcome == detect.Interrupted
+}
+
+// eraseLeftover takes that prompt out, so that the next does not join it.
+func (a *Agent) eraseLeftover() {
+	for deadline := time.Now().Add(stepLimit); time.Now().Before(deadline) && a.ctx.Err() == nil; {
+		draft := a.tracker.Reading().Draft
+		if draft == "" || a.obstacle() != nil || a.pane.Type([]byte(a.options.Kind.Composer.Erase)) != nil {
+			break
+		}
+		a.watch(a.ctx, lookInterval, func() bool { return a.tracker.Reading().Draft != draft })
+	}
+	a.keyboard.ownTurn = "" // whatever remains is refused as a draft
 }
 
 // Hold says whether a person has taken the pane over. While they have, prompts

@@ -105,7 +105,7 @@ func (a *Agent) atRest() bool { return a.state.Status == detect.Idle || a.state.
 // inFlux reports whether a refusal now might only be a screen that lags behind.
 func (a *Agent) inFlux() bool {
 	reading := a.tracker.Reading()
-	return a.keyboard.unechoed() || a.sending == nil && a.atRest() && a.tracker.HasComposer() && (!reading.Composer || reading.Draft != "")
+	return a.keyboard.unechoed() || a.sending == nil && a.atRest() && a.tracker.HasComposer() && (!reading.Composer || reading.Draft != "" && !a.leftover())
 }
 
 // refusal says why no prompt can start now, or returns nil.
@@ -134,7 +134,7 @@ func (a *Agent) obstacle() *fault.Error {
 		return fault.New(NotReady, "the agent shows a screen that no rule knows%s", a.lastLines()).WithHint("see `muster agent explain`").Temporary()
 	case !a.inForeground():
 		return fault.New(NotReady, "another program has the agent's terminal").WithHint("see `muster pane process-info`").Temporary()
-	case reading.Draft != "", a.keyboard.unechoed(), !hasComposer && a.ledger.Draft:
+	case reading.Draft != "" && !a.leftover(), a.keyboard.unechoed(), !hasComposer && a.ledger.Draft:
 		return fault.New(InputBusy, "there is unsent text in the agent's composer").
 			WithHint("use --queue, or clear it with `muster agent send-keys NAME ctrl+u`").Temporary()
 	}

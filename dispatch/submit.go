@@ -41,6 +41,7 @@ func (a *Agent) startSubmission(r *record, fromQueue bool) {
 		a.save() // from here on, a crash cannot lead to a second paste
 		a.mu.Lock()
 		a.refresh()
+		a.eraseLeftover()
 		obstacle := a.obstacle()
 		if a.ctx.Err() != nil {
 			obstacle = errClosed()
@@ -186,6 +187,7 @@ func (a *Agent) attribute(edges []detect.Edge) []detect.Edge {
 	edges, s.edges = s.edges, nil
 	a.ledger.move(s.record, running)
 	a.ledger.setDraft(false)
+	a.keyboard.ownTurn = s.ID
 	a.release(s)
 	return edges
 }
