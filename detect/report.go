@@ -65,7 +65,7 @@ func (t *Tracker) Report(status screen.Status, now time.Time) {
 // outcomeOf tells done from interrupted. The protocol has idle for the second,
 // but a simple program may never say anything else.
 func (t *Tracker) outcomeOf(root Report) Outcome {
-	if root.State == screen.StateIdle && t.moment != OnStop && (t.escaped || t.memory.SaysDone || t.HasComposer()) {
+	if root.State == screen.StateIdle && (t.escaped || t.moment != OnStop && (t.memory.SaysDone || t.HasComposer())) {
 		return Interrupted
 	}
 	return Finished

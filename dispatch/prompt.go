@@ -100,7 +100,12 @@ func (a *Agent) advanceQueue() {
 	}
 }
 
-func (a *Agent) atRest() bool { return a.state.Status == detect.Idle || a.state.Status == detect.Error }
+// atRest reports whether the agent is between turns. claude calls a refused key
+// blocked, but shows no dialog and waits for the next prompt.
+func (a *Agent) atRest() bool {
+	return a.state.Status == detect.Idle || a.state.Status == detect.Error ||
+		a.state.Reason == detect.Auth && a.tracker.Reading().Composer
+}
 
 // inFlux reports whether a refusal now might only be a screen that lags behind.
 func (a *Agent) inFlux() bool {
@@ -126,7 +131,7 @@ func (a *Agent) obstacle() *fault.Error {
 		return fault.New(InputBusy, "a person has taken over the agent's pane").WithHint("use --queue, or wait until they leave it").Temporary()
 	case a.state.Status == detect.Working:
 		return errBusy()
-	case a.state.Status == detect.Blocked:
+	case a.state.Status == detect.Blocked && !a.atRest():
 		return a.blocked()
 	case a.state.Status == detect.Starting:
 		return fault.New(NotReady, "the agent is still starting").WithHint("use --queue, or wait with `muster agent wait`").Temporary()

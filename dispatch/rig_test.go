@@ -25,6 +25,8 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+const pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
+
 // The fake agent as a user would declare it: with a command alone, or with rules too.
 var (
 	bare  = detect.Kind{Name: "fake"}

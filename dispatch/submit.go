@@ -8,6 +8,8 @@ import (
 
 	"muster/detect"
 	"muster/fault"
+	"muster/panes/keys"
+	"muster/panes/screen"
 )
 
 const (
@@ -100,7 +102,7 @@ func (a *Agent) submit(s *submission, text string) *fault.Error {
 	before, lastTurn := a.view.Rows, a.ledger.Last
 	a.mu.Unlock()
 	ctx, cancel := context.WithTimeout(a.ctx, stepLimit)
-	err := a.pane.Send(ctx, []byte(pasteStart+text+pasteEnd))
+	err := a.pane.Send(ctx, keys.Paste(text, screen.Modes{BracketedPaste: true}))
 	cancel()
 	a.mu.Lock()
 	if err != nil {

@@ -4,18 +4,13 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"unicode"
 
 	"muster/fault"
+	"muster/panes/keys"
 )
 
 // MaxPrompt is the size of the largest prompt, in bytes.
 const MaxPrompt = 256 << 10
-
-const (
-	pasteStart = "\x1b[200~"
-	pasteEnd   = "\x1b[201~"
-)
 
 // cleanText returns a prompt with nothing in it that could end a paste or act as a key.
 func cleanText(text string) (string, error) {
@@ -23,13 +18,7 @@ func cleanText(text string) (string, error) {
 		return "", fault.New(fault.TooLarge, "the prompt is %d bytes; the limit is %d", len(text), MaxPrompt).
 			WithHint("save it to a file and give the agent the path")
 	}
-	text = strings.NewReplacer(pasteStart, "", pasteEnd, "", "\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
-	text = strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
+	text = keys.Clean(strings.TrimPrefix(text, "\ufeff"))
 	if strings.TrimSpace(text) == "" {
 		return "", fault.New(fault.Usage, "the prompt is empty").WithHint("give the text to send")
 	}
