@@ -92,7 +92,7 @@ const verbatim = "markdown verbatim"
 // heading, or with an open block that would swallow the next one.
 func protect(text string) string {
 	text = clean(text)
-	if !strings.ContainsAny(text, "#`~<") {
+	if !strings.ContainsAny(text, "#`~<") || markdown.CheckNesting(text) != nil { // The write refuses the latter.
 		return text
 	}
 	if lead, sections := split(text + "\n\n## next\n"); lead == text && len(sections) == 1 && unprotect(text) == text {

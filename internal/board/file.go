@@ -78,6 +78,9 @@ func parseDocument(raw []byte, fields []field) (d document, err error) {
 	if err != nil {
 		return d, err
 	}
+	if err := markdown.CheckNesting(content); err != nil {
+		return d, err
+	}
 	if d.front, d.body, err = markdown.Split(content); err != nil {
 		return d, err
 	}

@@ -43,7 +43,7 @@ func taskFields(t *task.Task) []field {
 		{"model", (*scalar)(&t.Model)},
 		{"files", (*sequence)(&t.Files)},
 		{"checks", (*checks)(&t.Checks)},
-		{"hidden", (*flag)(&t.Hidden)},
+		{"hidden", (*boolean)(&t.Hidden)},
 		{"plan", (*scalar)(&t.Source.Plan)},
 		{"plan_key", (*scalar)(&t.Source.Key)},
 		{"plan_state", (*scalar)(&t.Source.State)},
@@ -58,7 +58,7 @@ func taskFields(t *task.Task) []field {
 
 func epicFields(e *task.Epic) []field {
 	return []field{
-		{"archived", (*flag)(&e.Archived)},
+		{"archived", (*boolean)(&e.Archived)},
 		{"plan", (*scalar)(&e.Source.Plan)},
 		{"plan_key", (*scalar)(&e.Source.Key)},
 		{"created", (*timestamp)(&e.Created)},

@@ -21,7 +21,7 @@ type (
 	number    int
 	version   int
 	priority  int
-	flag      bool
+	boolean   bool
 	timestamp time.Time
 	sequence  []string
 	ids       task.IDs
@@ -104,14 +104,14 @@ func (p *priority) decode(n *yaml.Node) error {
 
 func (p *priority) encode() *yaml.Node { return (*number)(p).encode() }
 
-func (f *flag) decode(n *yaml.Node) error {
+func (f *boolean) decode(n *yaml.Node) error {
 	if n.Decode((*bool)(f)) != nil {
 		return fmt.Errorf("%q is not true or false", n.Value)
 	}
 	return nil
 }
 
-func (f *flag) encode() *yaml.Node {
+func (f *boolean) encode() *yaml.Node {
 	if !*f {
 		return nil
 	}
@@ -184,7 +184,7 @@ func (s *ids) encode() *yaml.Node {
 }
 
 func checkFields(c *task.Check) []field {
-	return []field{{"run", (*scalar)(&c.Run)}, {"expect", (*scalar)(&c.Expect)}, {"manual", (*flag)(&c.Manual)}}
+	return []field{{"run", (*scalar)(&c.Run)}, {"expect", (*scalar)(&c.Expect)}, {"manual", (*boolean)(&c.Manual)}}
 }
 
 func (s *checks) decode(n *yaml.Node) error {

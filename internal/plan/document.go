@@ -40,14 +40,9 @@ type document struct {
 	lines  []line
 }
 
-// maxNesting bounds the markers that open one line, as parsing time grows with their square.
-const maxNesting = 400
-
 func parse(source string) (*document, error) {
 	var cleaned strings.Builder
-	number := 0
 	for text := range strings.Lines(source) {
-		number++
 		// Pasted text has colour codes, and no-break spaces that would hide its markers.
 		if strings.Contains(text, "\x1b") {
 			text = ansi.Strip(text)
@@ -55,11 +50,11 @@ func parse(source string) (*document, error) {
 		rest := strings.TrimLeft(text, " \t\u00a0#>-+*.)0123456789")
 		opening := strings.ReplaceAll(text[:len(text)-len(rest)], "\u00a0", " ")
 		cleaned.WriteString(opening + rest)
-		if strings.Count(opening, ">")+strings.Count(strings.TrimRight(opening, " \t"), " ")+strings.Count(opening, "\t") > maxNesting {
-			return nil, markdown.Errorf(number, "this line is nested or indented too deeply")
-		}
 	}
 	doc := &document{source: cleaned.String()}
+	if err := markdown.CheckNesting(doc.source); err != nil {
+		return nil, err
+	}
 	doc.flatten(markdown.Blocks(doc.source), line{})
 	return doc, nil
 }

@@ -230,6 +230,7 @@ func TestRefusals(t *testing.T) {
 		{"latin1.md", "- [ ] a\n- [ ] r\xe9sum\xe9", Invalid, "latin1.md:2: this is not UTF-8"},
 		{"card.json", "{\n\"title\": \"a\",\n}", Invalid, "card.json:3:"},
 		{"deep.md", strings.Repeat("> ", 1000), Invalid, "too deeply"},
+		{"open.md", strings.Repeat("- ", 200) + "a" + strings.Repeat("\n", 10_000), Invalid, "too deeply"},
 		{"huge.md", strings.Repeat("x", MaxSize+1), fault.TooLarge, "8 MiB"},
 		{"many.md", strings.Repeat("- [ ] a\n", MaxTasks+1), fault.TooLarge, "10000 tasks"},
 		{"dense.md", strings.Repeat("## Task 1: A\nDepends on: all\n", 700), fault.TooLarge, "prerequisites"},

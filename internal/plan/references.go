@@ -156,7 +156,9 @@ func (x index) piece(text string, from int) []int {
 		return without(x.byGroup[name], from)
 	}
 	if name, ok := strings.CutSuffix(path.Base(text), ".md"); ok {
-		return x.piece(name, from)
+		if i, ok := x.named(name, from); ok {
+			return []int{i}
+		}
 	}
 	if from > 0 && allEarlier().MatchString(text) {
 		return between(0, from, from)

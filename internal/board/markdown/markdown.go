@@ -96,7 +96,29 @@ var blockParser = sync.OnceValue(func() parser.Parser {
 	return parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
 })
 
+// CheckNesting refuses text that would cost the parser far more than its size:
+// the parser visits every open list again at each marker and each blank line.
+func CheckNesting(source string) error {
+	const maxMarkers, maxVisits = 500, 1 << 20
+	number, depth, visits := 0, 0, 0
+	for line := range strings.Lines(source) {
+		number++
+		opening := line[:len(line)-len(strings.TrimLeft(line, " \t>-+*.)0123456789"))]
+		markers := strings.Count(opening, ">") + len(strings.Fields(opening))
+		if strings.Trim(line, " \t>\n") == "" {
+			visits += depth
+		} else {
+			depth = markers + strings.Count(opening, " ")/2 + strings.Count(opening, "\t")*2
+		}
+		if markers > maxMarkers || visits > maxVisits {
+			return Errorf(number, "lists or quotations are nested too deeply")
+		}
+	}
+	return nil
+}
+
 // Blocks parses CommonMark's block structure, and leaves inline markup as text.
+// The source should have passed CheckNesting.
 func Blocks(source string) ast.Node {
 	return blockParser().Parse(text.NewReader([]byte(source)))
 }
