@@ -95,6 +95,7 @@ type Agent struct {
 	watchers int           // callers that need every change of the screen
 	keyboard keyboard
 	sending  *submission
+	closing  bool
 }
 
 // Follow starts to track the agent in a pane. Call Close when done with it.
@@ -123,10 +124,12 @@ func Follow(pane Pane, options Options) *Agent {
 	return a
 }
 
-// Close stops following and saves. The agent and its queue carry on under the
-// next Follow. Calls in progress fail.
+// Close lets a submit under way finish, stops following and saves. The agent and
+// its queue carry on under the next Follow. Waits in progress fail.
 func (a *Agent) Close() {
 	a.mu.Lock()
+	a.closing = true
+	a.watch(a.ctx, recoveryLimit, func() bool { return a.sending == nil })
 	a.cancel()
 	a.mu.Unlock()
 	a.workers.Wait()

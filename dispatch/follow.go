@@ -82,7 +82,7 @@ func (a *Agent) refresh() {
 		a.apply(a.attribute(edges))
 	}
 	a.advanceQueue()
-	if a.sending == nil || len(a.sending.edges) == 0 { // else it is not yet known whose turn this is
+	if a.sending == nil || len(a.sending.edges) == 0 || a.state.Status == detect.Exited { // else it is not yet known whose turn this is
 		a.publish(a.state)
 	}
 	close(a.looked)

@@ -49,7 +49,7 @@ func (a *Agent) admit(ctx context.Context, p Prompt) (Turn, error) {
 	if !p.Queue {
 		a.watch(ctx, 2*echoTime, func() bool { return a.ledger.byKey(p.ID) != nil || !a.inFlux() })
 	}
-	if a.ctx.Err() != nil {
+	if a.closing {
 		return Turn{}, errClosed()
 	}
 	r := a.ledger.byKey(p.ID)
@@ -95,7 +95,7 @@ func (a *Agent) accept(p Prompt) (*record, *fault.Error) {
 // provider rejected, the rest would only be rejected too.
 func (a *Agent) advanceQueue() {
 	r := a.ledger.first(queued)
-	if r != nil && a.atRest() && a.state.Reason != detect.RateLimit && a.state.Reason != detect.Auth && a.refusal() == nil {
+	if r != nil && !a.closing && a.atRest() && a.state.Reason != detect.RateLimit && a.state.Reason != detect.Auth && a.refusal() == nil {
 		a.startSubmission(r, true)
 	}
 }

@@ -152,6 +152,19 @@ func TestPromptInFlightAtACrashIsNotSentAgain(t *testing.T) {
 	r.submitted(busy)
 }
 
+func TestPromptLeftInTheComposerByACrashGetsItsEnter(t *testing.T) {
+	t.Parallel()
+	r := ready(t, ruled)
+	r.Close()
+	saves := r.saves()
+	left := restore(saves[len(saves)-1], r.pane.ForegroundGroup())
+	turn := left.add(&record{Phase: sending}).turn()
+	must(t, r.pane.Type([]byte(pasteStart+shape("stranded", turn.ID)+pasteEnd)))
+	r.resume(left.unsavedBlob())
+	r.settles(turn, detect.Finished)
+	r.submitted("stranded")
+}
+
 func TestResumedProcessKeepsTheQueueButNotTheTurn(t *testing.T) {
 	t.Parallel()
 	old := ready(t, bare)

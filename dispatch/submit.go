@@ -19,7 +19,8 @@ const (
 	enterInterval = 300 * time.Millisecond
 	// silenceLimit is how long a program with no composer rules gets to show a paste.
 	silenceLimit = time.Second
-	// recoveryLimit is how long a new server looks for the turn of a prompt in flight.
+	// recoveryLimit is how long a prompt in flight is given by a server that is
+	// leaving, and by the next.
 	recoveryLimit = 2 * time.Second
 )
 
@@ -63,10 +64,13 @@ func (a *Agent) startSubmission(r *record, fromQueue bool) {
 }
 
 // recoverSubmission takes over a prompt that was in flight when its server died.
-// It writes nothing: the turn shows, or the prompt has failed.
+// It never pastes: the turn shows, or the text does and gets its Enter, or the
+// prompt has failed.
 func (a *Agent) recoverSubmission(r *record) {
 	a.submitWith(&submission{record: r, entered: true}, func(s *submission) {
-		if !a.watch(a.ctx, recoveryLimit, s.confirmed) && a.ctx.Err() == nil {
+		unsent := func() bool { return taggedTurn(a.tracker.Reading().Draft) == r.ID }
+		a.watch(a.ctx, recoveryLimit, func() bool { return s.confirmed() || unsent() })
+		if !s.confirmed() && (!unsent() || a.enter(s, false) != nil) && a.ctx.Err() == nil {
 			a.ledger.fail(r, errInFlight(r))
 		}
 	})
@@ -112,7 +116,11 @@ func (a *Agent) submit(s *submission, text string) *fault.Error {
 		return a.stalled(s, "the paste never showed in its composer")
 	}
 	a.ledger.setDraft(true)
+	return a.enter(s, isCommand(text))
+}
 
+// enter presses Enter until the turn begins, for as long as that is safe.
+func (a *Agent) enter(s *submission, command bool) *fault.Error {
 	for deadline := time.Now().Add(stepLimit); time.Now().Before(deadline) && a.ctx.Err() == nil; {
 		if a.enterIsSafe(s) {
 			a.disown(s)
@@ -122,14 +130,14 @@ func (a *Agent) submit(s *submission, text string) *fault.Error {
 		if a.watch(a.ctx, enterInterval, s.confirmed) {
 			return nil
 		}
-		if s.entered && isCommand(text) && a.tracker.Reading().Draft == "" {
+		if s.entered && command && a.tracker.Reading().Draft == "" {
 			// The CLI took it and ran it itself.
 			a.ledger.move(s.record, settled)
 			a.ledger.setDraft(false)
 			s.Outcome, a.ledger.Last = detect.Finished, s.ID
 			return nil
 		}
-		if a.derailed() && len(s.edges) == 0 {
+		if a.state.Status == detect.Exited || a.derailed() && len(s.edges) == 0 {
 			break
 		}
 	}
