@@ -108,6 +108,19 @@ func TestADeletedCheckoutComesBack(t *testing.T) {
 	}
 }
 
+func TestACheckoutDeletedUnderARunningBoardComesBackUnasked(t *testing.T) {
+	f := open(t, gitrepo.New(t))
+	f.add(strings.Fields(strings.Repeat("x ", 200))...)
+	want := f.listing()
+	f.git.Git("clean", "-xfd")
+	if !exists(f.Path("t1")) {
+		t.Fatal("git clean removed the board")
+	}
+	_ = os.RemoveAll(f.Dir()) // Fails if the restore overtakes it.
+	f.eventually("a restore", func() bool { return f.checkout.intact() && f.checkout.linked() && exists(f.Path("t200")) })
+	f.comesToList(want)
+}
+
 func TestWhatWasLeftUncommittedIsCommittedAtOpen(t *testing.T) {
 	f := open(t, gitrepo.New(t))
 	f.add("one")

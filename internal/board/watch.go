@@ -1,6 +1,7 @@
 package board
 
 import (
+	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -59,7 +60,10 @@ func (b *Board) watchLoop(watcher *fsnotify.Watcher) {
 			b.report(b.absorb(slices.Collect(maps.Keys(names)), everything))
 			names, everything, settled = map[string]bool{}, false, nil
 			continue
-		case <-watcher.Errors: // Events were dropped.
+		case err := <-watcher.Errors:
+			if !errors.Is(err, fsnotify.ErrEventOverflow) {
+				b.report(cannotWatch(err))
+			}
 			everything = true
 		case event := <-watcher.Events:
 			name, _ := filepath.Rel(b.Dir(), event.Name)

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,12 +19,12 @@ func TestMain(m *testing.M) {
 }
 
 type project struct {
-	t     *testing.T
+	t     testing.TB
 	git   *gitrepo.Repo
 	board *board.Board
 }
 
-func newProject(t *testing.T) project {
+func newProject(t testing.TB) project {
 	git := gitrepo.New(t)
 	b := must(board.Open(t.Context(), must(worktree.Open(t.Context(), git.Dir)), board.Options{}))
 	t.Cleanup(func() { must(0, b.Close()) })
@@ -117,4 +118,17 @@ func TestAMovedPlanIsRecognised(t *testing.T) {
 	p.apply("docs/later.md", "- [ ] Index note bodies\n- [ ] Search box")
 	p.has("t1 Index note bodies | t2 Search box")
 	equal(t, "docs/later.md", result.Tasks[0].Source.Plan)
+}
+
+func BenchmarkImport(b *testing.B) {
+	var text strings.Builder
+	for i := 1; i <= 1000; i++ {
+		fmt.Fprintf(&text, "## Task %d: Step %[1]d\n\n**Files:** `pkg/%[1]d.go`\n\n- [ ] Write it\n\n", i)
+	}
+	for b.Loop() {
+		b.StopTimer()
+		p := newProject(b)
+		b.StartTimer()
+		p.apply("plan.md", text.String())
+	}
 }

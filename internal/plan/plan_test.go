@@ -48,7 +48,7 @@ func outlineOf(p Plan) []string {
 	return lines
 }
 
-func equal[T any](t *testing.T, want, got T) {
+func equal[T any](t testing.TB, want, got T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

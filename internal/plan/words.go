@@ -90,7 +90,7 @@ func markOf(text string) mark {
 	m := mark{text: text}
 	if match := markPattern().FindStringSubmatch(text); match != nil {
 		m.found, m.text = true, text[len(match[0]):]
-		if sign := strings.TrimSpace(match[1] + match[2]); sign != "" && strings.Contains("xX✅☑✔✓☒", sign) {
+		if strings.ContainsAny(match[1]+match[2], "xX✅☑✔✓☒") {
 			m.status = task.Done
 		}
 	}
