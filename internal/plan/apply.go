@@ -98,6 +98,10 @@ func (a *application) run() error {
 	for _, t := range earlier.tasks {
 		if !inPlan[t.ID] && !t.Status.Closed() {
 			a.warnf("%s (%s) is no longer in the plan, and stays on the board", t.ID, t.Title)
+			// In its wave, it would hold the plan's later ones.
+			if _, err := a.tx.Update(t.ID, func(t *task.Task) error { t.Wave = 0; return nil }); err != nil {
+				return err
+			}
 		}
 		inPlan[t.ID] = true
 	}

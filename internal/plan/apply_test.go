@@ -110,6 +110,15 @@ func TestANewPlanInTheSameFileIsNotTakenForDone(t *testing.T) {
 	}
 }
 
+func TestATaskThatLeftThePlanHoldsNoWave(t *testing.T) {
+	p := newProject(t)
+	p.apply("plan.md", "## Task 1: Query\n## Task 2: Encode\n## Task 3: Document")
+	p.apply("plan.md", "## Task 3: Document\n## Task 4: Publish")
+	p.set("t3", func(t *task.Task) { t.Status = task.Done })
+	start, _ := task.Startable(must(p.board.Tasks()), func(t task.Task) bool { return t.ID == "t4" })
+	equal(t, 1, len(start))
+}
+
 func TestAMovedPlanIsRecognised(t *testing.T) {
 	p := newProject(t)
 	p.apply("todo.md", "- [ ] Index bodies\n- [ ] Search box")

@@ -78,10 +78,11 @@ func isReplaced(earlier imported, now Plan) bool {
 			kept++
 		}
 	}
-	if kept*2 > min(len(earlier.tasks), len(now.Tasks)) {
-		return false
+	size := min(len(earlier.tasks), len(now.Tasks))
+	if retitled {
+		return kept*2 <= size
 	}
-	return retitled || !slices.ContainsFunc(earlier.tasks, func(t task.Task) bool { return !t.Status.Closed() })
+	return kept*2 < size && !slices.ContainsFunc(earlier.tasks, func(t task.Task) bool { return !t.Status.Closed() })
 }
 
 func isSameWork(old, t task.Task) bool {
