@@ -68,6 +68,7 @@ type Composer struct {
 	Prompt string `toml:"prompt,omitempty" json:"prompt,omitempty"` // the mark that opens its first row; a group in it counts as a draft
 	Bottom string `toml:"bottom,omitempty" json:"bottom,omitempty"` // the row below it
 	Menu   string `toml:"menu,omitempty" json:"menu,omitempty"`     // a row that shows the box to be a menu
+	Noise  string `toml:"noise,omitempty" json:"noise,omitempty"`   // decoration, which reads as a space
 	Cursor bool   `toml:"cursor,omitempty" json:"cursor,omitempty"` // it holds the visible cursor
 
 	// Erase is a key that deletes part of a draft and does nothing else. It is for a

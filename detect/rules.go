@@ -19,9 +19,9 @@ type Reading struct {
 
 // reader is a kind's patterns, compiled. An absent pattern is nil.
 type reader struct {
-	kind                      Kind
-	top, prompt, bottom, menu *regexp.Regexp
-	rules                     []*regexp.Regexp
+	kind                             Kind
+	top, prompt, bottom, menu, noise *regexp.Regexp
+	rules                            []*regexp.Regexp
 }
 
 func compile(k Kind) (*reader, error) {
@@ -42,6 +42,7 @@ func compile(k Kind) (*reader, error) {
 		prompt: pattern("composer.prompt", k.Composer.Prompt),
 		bottom: pattern("composer.bottom", k.Composer.Bottom),
 		menu:   pattern("composer.menu", k.Composer.Menu),
+		noise:  pattern("composer.noise", k.Composer.Noise),
 	}
 	for i, rule := range k.Rules {
 		r.rules = append(r.rules, pattern(fmt.Sprintf("rules[%d].match", i), rule.Match))
@@ -50,6 +51,7 @@ func compile(k Kind) (*reader, error) {
 }
 
 func (r *reader) read(v View) Reading {
+	v.Rows, v.Solid = r.withoutNoise(v.Rows), r.withoutNoise(v.Solid)
 	var reading Reading
 	regions := map[Region]string{}
 	if first, end, ok := r.findComposer(v); ok {
@@ -78,6 +80,17 @@ func (r *reader) read(v View) Reading {
 		}
 	}
 	return reading
+}
+
+func (r *reader) withoutNoise(rows []string) []string {
+	if r.noise == nil {
+		return rows
+	}
+	clean := make([]string, len(rows))
+	for i, row := range rows {
+		clean[i] = strings.TrimRight(r.noise.ReplaceAllLiteralString(row, " "), " ")
+	}
+	return clean
 }
 
 // findComposer returns the rows [first, end) of the lowest composer.

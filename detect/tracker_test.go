@@ -156,6 +156,16 @@ func TestShellModeIsADraft(t *testing.T) {
 	}
 }
 
+func TestCodexStarsAreNoDraft(t *testing.T) {
+	for composer, want := range map[string]string{"\x1b[2mAsk Codex\x1b[m  ⠈": "", "typed ⠈": "typed"} {
+		r := newReplay(Builtin()["codex"], 80, 6)
+		r.write("  ⠈   ⢀\r\n›⠁"+composer+"\r\n ⢀  ⠠\r\n  model\x1b[2;3H", true, at(0))
+		if got := r.Reading(); !got.Composer || got.Draft != want {
+			t.Errorf("%q reads as %+v", composer, got)
+		}
+	}
+}
+
 func TestRecordsAreBounded(t *testing.T) {
 	tracker := NewTracker(Kind{}, Memory{}, at(0))
 	for i := range 10 * maxRecords {
