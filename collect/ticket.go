@@ -28,6 +28,12 @@ type ticketFile struct {
 	Ticket
 }
 
+// BriefPath is where a run's briefing is. It is the same for every turn, as an
+// agent's environment names it.
+func BriefPath(w worktree.Worktree, run string) string {
+	return filepath.Join(w.Path, worktree.BriefDir, run+".md")
+}
+
 // WriteBrief puts a turn's briefing and ticket in the worktree, where git ignores them,
 // and returns the briefing's full path. The ticket replaces any earlier one.
 func WriteBrief(w worktree.Worktree, ticket Ticket, text string) (string, error) {
@@ -38,7 +44,7 @@ func WriteBrief(w worktree.Worktree, ticket Ticket, text string) (string, error)
 	if err != nil {
 		return "", err
 	}
-	path, err := w.WriteBriefFile(fmt.Sprintf("%s-%d.md", ticket.Run, ticket.Turn), []byte(text))
+	path, err := w.WriteBriefFile(filepath.Base(BriefPath(w, ticket.Run)), []byte(text))
 	if err != nil {
 		return "", err
 	}
