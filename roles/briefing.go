@@ -1,0 +1,89 @@
+// Package roles says what an agent is asked to do, and which agent is asked:
+// role prompts, the briefing that is built from them, and seats and tiers.
+package roles
+
+import (
+	"embed"
+	"strings"
+	"sync"
+	"text/template"
+
+	"muster/fault"
+)
+
+// The roles of the run lifecycle.
+const (
+	Coder    = "coder"
+	Reviewer = "reviewer"
+	Fixer    = "fixer"
+)
+
+// NotFound means that no role has the name.
+const NotFound fault.Code = "role_not_found"
+
+//go:embed prompts/*.md briefing.tmpl
+var files embed.FS
+
+var briefingTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.ParseFS(files, "briefing.tmpl"))
+})
+
+// Instructions returns a role's prompt.
+func Instructions(role string) (string, error) {
+	text, err := files.ReadFile("prompts/" + role + ".md")
+	if err != nil {
+		return "", fault.New(NotFound, "there is no role %q", role).WithHint("the roles are %s, %s and %s", Coder, Reviewer, Fixer)
+	}
+	return strings.TrimSpace(string(text)), nil
+}
+
+// Briefing is everything that an agent is told for one turn.
+type Briefing struct {
+	Role         string
+	Instructions string
+	Title        string
+	// Task and Context are Markdown: the task's own text, and what muster knows that bears on it.
+	Task    string
+	Context string
+	// Message is what a later turn adds: findings, feedback or a reminder.
+	Message string
+
+	Worktree string
+	Branch   string
+	Start    string
+	// Folder is where in the repository the user was; empty at the top.
+	Folder string
+	Check  string
+	// Muster is the binary's absolute path, quoted for a shell, as some agents reset PATH.
+	Muster string
+	// Notes is an ignored file in which the agent may write its result's body.
+	Notes string
+
+	Attended     bool
+	NeedsVerdict bool
+}
+
+// Text renders the briefing as Markdown.
+func (b Briefing) Text() (string, error) {
+	var text strings.Builder
+	err := briefingTemplate().Execute(&text, b)
+	return text.String(), err
+}
+
+// Prompt is the line that sends an agent to its briefing. It stays short, as
+// agents treat a long paste as quoted material rather than as a request.
+func Prompt(path string, turn int) string {
+	if turn > 1 {
+		return "Your briefing has changed. Read " + path + " again and do what it says now."
+	}
+	return "Read your briefing in " + path + " and carry it out."
+}
+
+// Quote fences text that a command or another agent wrote, so that it reads as data.
+func Quote(text string) string {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fence + "text\n" + strings.TrimRight(text, "\n") + "\n" + fence
+}
