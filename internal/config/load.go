@@ -1,0 +1,91 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"muster/fault"
+)
+
+// Codes of this package's errors.
+const (
+	Invalid   fault.Code = "invalid_settings"
+	Untrusted fault.Code = "untrusted"
+)
+
+// ProjectFile is the project's settings, relative to its main worktree.
+const ProjectFile = ".muster/config.toml"
+
+// Sources says where settings come from.
+type Sources struct {
+	User string
+	// Root is the repository's main worktree, or empty outside one.
+	Root    string
+	Trusted bool
+}
+
+// Load reads the settings. A missing file is an empty one. If the project's
+// file needs trust that it lacks, Load returns the Untrusted error together
+// with the user's own settings, which are enough for what runs no project command.
+func Load(from Sources) (Settings, error) {
+	settings := defaults()
+	if err := settings.overlay(from.User, true); err != nil || from.Root == "" {
+		return settings, err
+	}
+	err := settings.overlay(filepath.Join(from.Root, ProjectFile), from.Trusted)
+	return settings, err
+}
+
+func (s *Settings) overlay(path string, trusted bool) error {
+	raw, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fault.New(Invalid, "cannot read the settings: %w", err).WithHint("make %s a readable file", path)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	if err != nil {
+		return fault.New(Invalid, "%s: %w", path, err).WithHint("save it as UTF-8")
+	}
+	if !trusted {
+		var alone Settings
+		if err := decode(path, text, &alone); err != nil {
+			return err
+		}
+		if keys := alone.needingTrust(); len(keys) > 0 {
+			return fault.New(Untrusted, "%s sets %s, and this repository is not trusted", path, strings.Join(keys, ", ")).
+				WithHint("read the file, then run `muster trust`")
+		}
+	}
+	if err := decode(path, text, s); err != nil {
+		return err
+	}
+	if err := s.derive(); err != nil {
+		return fault.New(Invalid, "%s: %w", place(path, text, err), err).WithHint("correct that key")
+	}
+	return nil
+}
+
+func decode(path string, text []byte, into *Settings) error {
+	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(into)
+	if err != nil {
+		return explain(path, err)
+	}
+	return nil
+}
+
+func (s *Settings) needingTrust() (keys []string) {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[Settings]()) {
+		if field.Tag.Get("trust") != "" && !reflect.ValueOf(*s).FieldByIndex(field.Index).IsZero() {
+			keys = append(keys, keyOf(field))
+		}
+	}
+	return keys
+}

@@ -1,0 +1,147 @@
+// Package config reads settings: the user's own, overlaid by the project's.
+// Settings that can run a command or loosen a gate count only in a trusted
+// repository.
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/detect"
+	"muster/dispatch"
+	"muster/internal/duration"
+	"muster/internal/task"
+	"muster/roles"
+)
+
+// Land is what happens to a task that has passed its gates.
+type Land string
+
+// The ways to land. LandAsk leaves the branch for a person.
+const (
+	LandAsk   Land = "ask"
+	LandMerge Land = "merge"
+	LandPR    Land = "pr"
+)
+
+// UnmarshalText checks the value.
+func (l *Land) UnmarshalText(text []byte) error {
+	if !slices.Contains([]Land{LandAsk, LandMerge, LandPR}, Land(text)) {
+		return fmt.Errorf("%q is not one of ask, merge and pr", text)
+	}
+	*l = Land(text)
+	return nil
+}
+
+// NoCheck as the check lets work land automatically without one.
+const NoCheck = "none"
+
+// Settings mirrors config.toml. A field tagged trust is one that a cloned
+// repository may not set until `muster trust`.
+type Settings struct {
+	Agent       string               `toml:"agent"`
+	Base        string               `toml:"base"`
+	Check       string               `toml:"check" trust:"yes"`
+	Setup       string               `toml:"setup" trust:"yes"`
+	Permissions dispatch.Permissions `toml:"permissions" trust:"yes"`
+	Allow       []string             `toml:"allow" trust:"yes"`
+	Writable    []string             `toml:"writable" trust:"yes"`
+	Land        Land                 `toml:"land" trust:"yes"`
+	Review      *bool                `toml:"review" trust:"yes"`
+	Parallel    int                  `toml:"parallel"`
+	Scrollback  int                  `toml:"scrollback"`
+
+	Limits Limits                 `toml:"limits"`
+	Gates  []task.Gate            `toml:"gates" trust:"yes"`
+	Agents map[string]detect.Kind `toml:"agents" trust:"yes"`
+	Seats  roles.Seats            `toml:"seats"`
+
+	// These are derived from the keys above.
+	Kinds detect.Kinds `toml:"-"`
+	Flow  task.Flow    `toml:"-"`
+}
+
+// Limits bound every part of a run.
+type Limits struct {
+	Start   duration.Duration `toml:"start"`   // for an agent to be ready
+	Silence duration.Duration `toml:"silence"` // for a working agent to print nothing
+	Run     duration.Duration `toml:"run"`     // for one briefing, from delivery to result
+	Command duration.Duration `toml:"command"` // for a checkout, the setup, or one check
+	Grace   duration.Duration `toml:"grace"`   // for a person to answer a headless run's dialog
+	Sleep   duration.Duration `toml:"sleep"`   // before an agent parked on finished work is put to sleep
+	Checks  int               `toml:"checks"`  // checks at once
+}
+
+// Stated limits on the settings.
+const (
+	MaxParallel   = 128
+	MaxScrollback = 1_000_000
+)
+
+// DefaultSleep is how long a parked agent stays awake.
+const DefaultSleep = 10 * time.Minute
+
+func defaults() Settings {
+	return Settings{
+		Land:       LandAsk,
+		Parallel:   3,
+		Scrollback: 10_000,
+		Limits: Limits{
+			Start:   duration.Duration(time.Minute),
+			Silence: duration.Duration(30 * time.Minute),
+			Run:     duration.Duration(4 * time.Hour),
+			Command: duration.Duration(30 * time.Minute),
+			Grace:   duration.Duration(15 * time.Second),
+			Sleep:   duration.Duration(DefaultSleep),
+			Checks:  2,
+		},
+	}
+}
+
+// CheckCommand is the check to run, or "".
+func (s Settings) CheckCommand() string {
+	if s.Check == NoCheck {
+		return ""
+	}
+	return s.Check
+}
+
+// Reviews reports whether work that lands in the given way gets a reviewer.
+func (s Settings) Reviews(land Land) bool {
+	if s.Review != nil {
+		return *s.Review
+	}
+	return land != LandAsk
+}
+
+// derive checks the values and fills in what follows from them.
+func (s *Settings) derive() (err error) {
+	if err := cmp.Or(
+		within("parallel", s.Parallel, MaxParallel),
+		within("scrollback", s.Scrollback, MaxScrollback),
+		within("limits.checks", s.Limits.Checks, MaxParallel),
+	); err != nil {
+		return err
+	}
+	if s.Kinds, err = detect.Builtin().Overlay(s.Agents); err != nil {
+		return err
+	}
+	if s.Flow, err = task.NewFlow(s.Gates); err != nil {
+		return fmt.Errorf("gates: %w", err)
+	}
+	if _, known := s.Kinds[s.Agent]; !known && s.Agent != "" {
+		return fmt.Errorf("agent: %q is not one of %s", s.Agent, strings.Join(slices.Sorted(maps.Keys(s.Kinds)), ", "))
+	}
+	return nil
+}
+
+func within(key string, value, most int) error {
+	if value < 1 || value > most {
+		return fmt.Errorf("%s: %d is not between 1 and %d", key, value, most)
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+// Package environ is a process environment as a value. The server acts for
+// many clients, each with its own, so it cannot use the one it was born with.
+package environ
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// Env holds KEY=VALUE entries. The last entry for a key counts.
+type Env []string
+
+// Get returns a variable's value, or "".
+func (e Env) Get(key string) string {
+	for _, entry := range slices.Backward(e) {
+		if value, ok := strings.CutPrefix(entry, key+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// With returns a copy in which the entries replace those of the same key.
+func (e Env) With(entries ...string) Env {
+	merged := slices.Clone(e)
+	for _, entry := range entries {
+		key, _, _ := strings.Cut(entry, "=")
+		merged = slices.DeleteFunc(merged, func(old string) bool { return strings.HasPrefix(old, key+"=") })
+		merged = append(merged, entry)
+	}
+	return merged
+}
+
+// MarshalJSON sends bytes, as JSON strings would mangle values that are not UTF-8.
+func (e Env) MarshalJSON() ([]byte, error) {
+	return json.Marshal([]byte(strings.Join(e, "\x00")))
+}
+
+// UnmarshalJSON reads what MarshalJSON wrote.
+func (e *Env) UnmarshalJSON(data []byte) error {
+	var joined []byte
+	if err := json.Unmarshal(data, &joined); err != nil {
+		return err
+	}
+	*e = strings.FieldsFunc(string(joined), func(r rune) bool { return r == 0 })
+	return nil
+}

@@ -1,0 +1,173 @@
+// Package project finds the server that belongs to a folder, and names the
+// places where that server keeps things. It reads files and starts no git, as
+// every command passes through it.
+package project
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/google/renameio/v2"
+
+	"muster/fault"
+	"muster/internal/environ"
+	"muster/worktree"
+)
+
+// UnsafeDirectory means that the socket's folder could be used by another user.
+const UnsafeDirectory fault.Code = "unsafe_directory"
+
+// maxRuntimeDir leaves room for a socket's name within the 104 bytes that macOS allows.
+const maxRuntimeDir = 88
+
+// Project is a git repository or, outside any, the user's own server.
+type Project struct {
+	// GitDir is git's common dir, and empty outside a repository.
+	GitDir string
+	// State holds the database, the log and the locks.
+	State string
+
+	env environ.Env
+}
+
+// Find returns the project that dir belongs to.
+func Find(dir string, env environ.Env) Project {
+	gitDir, err := worktree.Locate(dir)
+	if err != nil {
+		gitDir = ""
+	}
+	return At(gitDir, env)
+}
+
+// At returns the project of a git common dir; "" gives the user's own.
+func At(gitDir string, env environ.Env) Project {
+	if gitDir == "" {
+		return Project{State: filepath.Join(userDir(env, "XDG_STATE_HOME", ".local/state"), "user"), env: env}
+	}
+	return Project{GitDir: gitDir, State: filepath.Join(gitDir, "muster"), env: env}
+}
+
+// UserSettings is the path of the user's own settings.
+func UserSettings(env environ.Env) string {
+	return filepath.Join(userDir(env, "XDG_CONFIG_HOME", ".config"), "config.toml")
+}
+
+func userDir(env environ.Env, variable, underHome string) string {
+	return filepath.Join(cmp.Or(env.Get(variable), filepath.Join(env.Get("HOME"), underHome)), "muster")
+}
+
+// Name is the repository's folder name.
+func (p Project) Name() string {
+	if p.GitDir == "" {
+		return "user"
+	}
+	dir := strings.TrimSuffix(strings.TrimSuffix(p.GitDir, ".git"), "/")
+	return filepath.Base(dir)
+}
+
+// Key tells projects of the same name apart.
+func (p Project) Key() string {
+	sum := sha256.Sum256([]byte(p.State))
+	return hex.EncodeToString(sum[:5])
+}
+
+// Database is the SQLite file.
+func (p Project) Database() string { return filepath.Join(p.State, "muster.db") }
+
+// Log is the server's log.
+func (p Project) Log() string { return filepath.Join(p.State, "server.log") }
+
+// Data holds the worktrees, out of reach of the user's test runners and linters.
+func (p Project) Data() string {
+	return filepath.Join(userDir(p.env, "XDG_DATA_HOME", ".local/share"), p.Name()+"-"+p.Key())
+}
+
+// Temp holds a private folder for each agent. Build caches go there, so it is on a disk.
+func (p Project) Temp() string {
+	return filepath.Join(userDir(p.env, "XDG_CACHE_HOME", ".cache"), p.Name()+"-"+p.Key())
+}
+
+// SocketName is the server's socket within Runtime.
+const SocketName = "server.sock"
+
+// Socket is where the server listens.
+func (p Project) Socket() string { return filepath.Join(p.Runtime(), SocketName) }
+
+// Runtime holds the sockets. A server records its choice, because a login
+// shell, cron and ssh do not agree on XDG_RUNTIME_DIR.
+func (p Project) Runtime() string {
+	recorded, _ := os.ReadFile(p.runtimeRecord())
+	if dir := string(recorded); filepath.Base(dir) == p.Key() && checkPrivate(dir) == nil {
+		return dir
+	}
+	dir := filepath.Join(p.env.Get("XDG_RUNTIME_DIR"), "muster", p.Key())
+	if !filepath.IsAbs(dir) || len(dir) > maxRuntimeDir || checkOwned(p.env.Get("XDG_RUNTIME_DIR")) != nil {
+		dir = filepath.Join(fmt.Sprintf("/tmp/muster-%d", os.Getuid()), p.Key())
+	}
+	return dir
+}
+
+// MakeRuntime creates and records the runtime folder.
+func (p Project) MakeRuntime() (string, error) {
+	dir := p.Runtime()
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	for _, level := range []string{filepath.Dir(dir), dir} {
+		if err := checkPrivate(level); err != nil {
+			return "", err
+		}
+	}
+	return dir, renameio.WriteFile(p.runtimeRecord(), []byte(dir), 0o600)
+}
+
+func (p Project) runtimeRecord() string { return filepath.Join(p.State, "runtime") }
+
+func checkOwned(dir string) error {
+	info, err := os.Stat(dir)
+	if err != nil {
+		return err
+	}
+	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != os.Getuid() {
+		return fault.New(UnsafeDirectory, "%s belongs to another user", dir).
+			WithHint("set XDG_RUNTIME_DIR to a folder of your own")
+	}
+	return nil
+}
+
+func checkPrivate(dir string) error {
+	info, err := os.Lstat(dir)
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() || info.Mode().Perm()&0o077 != 0 {
+		return fault.New(UnsafeDirectory, "%s is not a private folder", dir).WithHint("run `chmod 700 %s`", dir)
+	}
+	return checkOwned(dir)
+}
+
+// Trusted reports whether the user has run `muster trust` here. The mark is
+// inside git's own folder, which a clone does not carry.
+func (p Project) Trusted() bool {
+	_, err := os.Stat(p.trustMark())
+	return err == nil
+}
+
+// SetTrusted gives or takes back trust.
+func (p Project) SetTrusted(trusted bool) error {
+	if !trusted {
+		return os.RemoveAll(p.trustMark())
+	}
+	if err := os.MkdirAll(p.State, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(p.trustMark(), nil, 0o600)
+}
+
+func (p Project) trustMark() string { return filepath.Join(p.State, "trusted") }

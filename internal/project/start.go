@@ -1,0 +1,148 @@
+package project
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/shirou/gopsutil/v4/process"
+
+	"muster/fault"
+	"muster/panes"
+)
+
+// Codes for a server that cannot be reached.
+const (
+	NotRunning  fault.Code = "server_not_running"
+	StartFailed fault.Code = "server_start_failed"
+)
+
+const (
+	startBound = 30 * time.Second
+	// replaceBound covers a keeper's start of the next server.
+	replaceBound = 3 * time.Second
+	lockRetry    = 5 * time.Millisecond
+	maxLog       = 8 << 20
+)
+
+// Dial connects to a socket, and starts nothing.
+func Dial(ctx context.Context, socket string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+	if err != nil {
+		return nil, fault.New(NotRunning, "no muster server answers: %w", err).
+			WithHint("start one with `muster server start`").Temporary()
+	}
+	return conn, nil
+}
+
+// Redial is Dial with a moment's patience, for a server that is being replaced.
+func Redial(ctx context.Context, socket string) (net.Conn, error) {
+	for deadline := time.Now().Add(replaceBound); ; time.Sleep(lockRetry) {
+		conn, err := Dial(ctx, socket)
+		if _, gone := os.Stat(filepath.Dir(socket)); err == nil || gone != nil || ctx.Err() != nil || time.Now().After(deadline) {
+			return conn, err
+		}
+	}
+}
+
+// Alive reports whether a process exists and has not exited.
+func Alive(pid int) bool {
+	status, err := (&process.Process{Pid: int32(pid)}).Status()
+	return err == nil && !slices.Contains(status, process.Zombie)
+}
+
+// Connect connects to the project's server, starting it if need be.
+func (p Project) Connect(ctx context.Context) (net.Conn, error) {
+	if conn, err := Dial(ctx, p.Socket()); err == nil {
+		return conn, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, startBound)
+	defer cancel()
+	if err := os.MkdirAll(p.State, 0o700); err != nil {
+		return nil, p.startFailed(err)
+	}
+	lock := flock.New(filepath.Join(p.State, "start.lock"))
+	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+		return nil, p.startFailed(err)
+	}
+	defer lock.Close()
+	// Whoever held the lock before us has probably started it.
+	if conn, err := Dial(ctx, p.Socket()); err == nil {
+		return conn, nil
+	}
+	if err := p.start(ctx); err != nil {
+		return nil, err
+	}
+	return Dial(ctx, p.Socket())
+}
+
+// ServerCommand is the argv that runs this project's server from a binary.
+func (p Project) ServerCommand(binary string) []string {
+	return []string{binary, "server", "run", "--git-dir=" + p.GitDir}
+}
+
+// OpenLog opens the server's log for appending, setting a full one aside.
+func (p Project) OpenLog() (*os.File, error) {
+	if info, err := os.Stat(p.Log()); err == nil && info.Size() > maxLog {
+		if err := os.Rename(p.Log(), p.Log()+".old"); err != nil {
+			return nil, err
+		}
+	}
+	return os.OpenFile(p.Log(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+}
+
+// start returns once the new server closes its standard output, which it does
+// when it listens. Anything written there is the reason that it could not.
+func (p Project) start(ctx context.Context) error {
+	binary, err := os.Executable()
+	if err != nil {
+		return p.startFailed(err)
+	}
+	log, err := p.OpenLog()
+	if err != nil {
+		return p.startFailed(err)
+	}
+	defer log.Close()
+	ready, child, err := os.Pipe()
+	if err != nil {
+		return p.startFailed(err)
+	}
+	defer ready.Close()
+
+	argv := p.ServerCommand(binary)
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = "/", panes.DaemonEnv(p.env), child, log
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	err = cmd.Start()
+	child.Close()
+	if err != nil {
+		return p.startFailed(err)
+	}
+	go func() { _ = cmd.Wait() }()
+
+	defer context.AfterFunc(ctx, func() { ready.Close() })()
+	said, err := io.ReadAll(ready)
+	if err != nil {
+		return p.startFailed(context.Cause(ctx))
+	}
+	if len(said) == 0 {
+		return nil
+	}
+	refusal := new(fault.Error)
+	if err := json.Unmarshal(said, refusal); err != nil {
+		return p.startFailed(err)
+	}
+	return refusal
+}
+
+func (p Project) startFailed(cause error) error {
+	return fault.New(StartFailed, "the server did not start: %w", cause).WithHint("read %s, or run `muster doctor`", p.Log())
+}

@@ -1,0 +1,88 @@
+// Package shell runs a project's own commands, such as its setup and check,
+// within a bound, and leaves no process of theirs behind.
+package shell
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// TailSize is how much of a command's output is kept, in bytes.
+const TailSize = 8 << 10
+
+// outputGrace is how long a command's leftover children may keep its output open.
+const outputGrace = 200 * time.Millisecond
+
+// Command is a line for sh.
+type Command struct {
+	Line  string
+	Dir   string
+	Env   []string
+	Bound time.Duration
+}
+
+// Result is how a command ended.
+type Result struct {
+	// Exit is -1 if the command gave no status of its own: it ran out of time,
+	// was killed, or could not start.
+	Exit int
+	// Output is the end of what it printed, as plain text.
+	Output string
+}
+
+// Conclusive reports whether the status is the command's own answer, and not a
+// sign that it never ran or was killed.
+func (r Result) Conclusive() bool {
+	const cannotExecute, notFound, killed = 126, 127, 128 + int(syscall.SIGKILL)
+	return r.Exit >= 0 && r.Exit != cannotExecute && r.Exit != notFound && r.Exit != killed
+}
+
+// Run runs the command. The error is ctx's, if that ended first.
+func (c Command) Run(ctx context.Context) (Result, error) {
+	bounded, cancel := context.WithTimeout(ctx, c.Bound)
+	defer cancel()
+	var output tail
+	cmd := exec.CommandContext(bounded, "/bin/sh", "-c", c.Line)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.Dir, c.Env, &output, &output
+	// With no terminal, a command that would ask for a password fails at once.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = outputGrace
+	err := cmd.Run()
+	if cmd.Process != nil {
+		_ = cmd.Cancel() // usually nothing is left
+	}
+	result := Result{Exit: cmd.ProcessState.ExitCode(), Output: output.String()}
+	switch {
+	case ctx.Err() != nil:
+		return result, context.Cause(ctx)
+	case errors.Is(bounded.Err(), context.DeadlineExceeded):
+		result.Exit, result.Output = -1, result.Output+"\n[stopped after "+c.Bound.String()+"]"
+	case result.Exit < 0:
+		result.Output += "\n[" + err.Error() + "]"
+	}
+	result.Output = strings.TrimSpace(result.Output)
+	return result, nil
+}
+
+// tail keeps the last TailSize bytes written to it.
+type tail struct {
+	kept []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	if t.kept = append(t.kept, p...); len(t.kept) > 2*TailSize {
+		t.kept = append(t.kept[:0], t.kept[len(t.kept)-TailSize:]...)
+	}
+	return len(p), nil
+}
+
+func (t *tail) String() string {
+	return ansi.Strip(strings.ToValidUTF8(string(t.kept[max(0, len(t.kept)-TailSize):]), ""))
+}
