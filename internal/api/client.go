@@ -1,0 +1,122 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net"
+	"time"
+
+	"muster/fault"
+)
+
+const (
+	// reconnectBound covers a crashed server's restart, or an upgrade.
+	reconnectBound = 20 * time.Second
+	reconnectPause = 20 * time.Millisecond
+	greetingBound  = 30 * time.Second
+)
+
+// Client makes calls on behalf of one caller.
+type Client struct {
+	Dial   func(context.Context) (net.Conn, error)
+	Caller Caller
+}
+
+// Op is one operation, with the types of its request and result.
+type Op[Req, Res any] struct {
+	Name string
+	// Repeatable operations are sent again if the server dies during the call.
+	Repeatable bool
+	// AnyVersion operations never change, so that a new client can find and replace an old server.
+	AnyVersion bool
+}
+
+var errNotServed = errors.New("the connection ended before the server took the request")
+
+// Call performs the operation.
+func (op Op[Req, Res]) Call(ctx context.Context, c *Client, req Req) (Res, error) {
+	res, stream, err := op.Open(ctx, c, req)
+	if err == nil {
+		stream.Close()
+	}
+	return res, err
+}
+
+// Open performs the operation and keeps its connection, which the caller closes.
+func (op Op[Req, Res]) Open(ctx context.Context, c *Client, req Req) (res Res, _ *Stream, _ error) {
+	line, err := op.encode(c.Caller, req)
+	if err != nil {
+		return res, nil, err
+	}
+	var unservedSince time.Time
+	for {
+		conn, err := c.Dial(ctx)
+		if err != nil {
+			return res, nil, err
+		}
+		stream := newStream(conn)
+		reply, err := exchange[Res](ctx, conn, stream, line)
+		if err == nil && reply.Error == nil {
+			return reply.Result, stream, nil
+		}
+		conn.Close()
+		switch {
+		case err == nil:
+			return res, nil, reply.Error
+		case ctx.Err() != nil:
+			return res, nil, ctx.Err()
+		case !errors.Is(err, errNotServed) && !op.Repeatable:
+			return res, nil, fault.New(Disconnected, "the server went away during %s, which may or may not have happened", op.Name).
+				WithHint("look at the state before you try again")
+		case unservedSince.IsZero():
+			unservedSince = time.Now()
+		case time.Since(unservedSince) > reconnectBound:
+			if reply.served < reconnectBound {
+				return res, nil, fault.New(Disconnected, "the server does not answer: %w", err).WithHint("run `muster doctor`").Temporary()
+			}
+			unservedSince = time.Now()
+		}
+		time.Sleep(reconnectPause)
+	}
+}
+
+func (op Op[Req, Res]) encode(caller Caller, req Req) ([]byte, error) {
+	body, err := json.Marshal(req)
+	if err != nil {
+		return nil, err
+	}
+	line, err := json.Marshal(request{Version: Version, Op: op.Name, Caller: caller, Body: body})
+	if len(line) >= MaxRequest {
+		return nil, requestTooLarge()
+	}
+	return append(line, '\n'), err
+}
+
+type reply[Res any] struct {
+	response[Res]
+	// served is how long the server worked on the call.
+	served time.Duration
+}
+
+func exchange[Res any](ctx context.Context, conn net.Conn, stream *Stream, line []byte) (r reply[Res], _ error) {
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	_ = conn.SetDeadline(time.Now().Add(greetingBound))
+	if _, err := conn.Write(line); err != nil {
+		return r, errors.Join(errNotServed, err)
+	}
+	if _, err := stream.readLine(MaxRequest); err != nil {
+		return r, errors.Join(errNotServed, err)
+	}
+	_ = conn.SetDeadline(time.Time{})
+	began := time.Now()
+	answer, err := stream.ReadBytes('\n')
+	r.served = time.Since(began)
+	if err != nil {
+		return r, err
+	}
+	if err := json.Unmarshal(answer, &r.response); err != nil {
+		r.Error = fault.New(Incompatible, "the server's answer cannot be read: %w", err).WithHint(restartHint)
+	}
+	return r, nil
+}

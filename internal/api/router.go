@@ -1,0 +1,122 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"net"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"muster/fault"
+)
+
+const (
+	requestBound = 30 * time.Second
+	restartHint  = "run `muster server restart`; it keeps every pane"
+)
+
+// Router serves calls. Register every operation before serving.
+type Router struct {
+	routes map[string]route
+	hushed atomic.Bool
+}
+
+// Hush ends calls that fail from now on with no answer. They fail because the
+// server is handing over, so their callers should try the next one.
+func (r *Router) Hush() { r.hushed.Store(true) }
+
+type route struct {
+	anyVersion bool
+	serve      func(context.Context, request, *Stream)
+}
+
+// Handle registers the function that performs op.
+func Handle[Req, Res any](r *Router, op Op[Req, Res], perform func(context.Context, Caller, Req) (Res, error)) {
+	add(r, op, func(ctx context.Context, caller Caller, req Req, stream *Stream) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		go func() {
+			_, _ = io.Copy(io.Discard, stream)
+			cancel()
+		}()
+		if res, err := perform(ctx, caller, req); err == nil || !r.hushed.Load() {
+			respond(stream, res, err)
+		}
+	})
+}
+
+// HandleStream registers an operation that keeps its connection: after a
+// successful response, the function that open returned runs until it is done.
+func HandleStream[Req, Res any](r *Router, op Op[Req, Res], open func(context.Context, Caller, Req) (Res, func(*Stream), error)) {
+	add(r, op, func(ctx context.Context, caller Caller, req Req, stream *Stream) {
+		res, follow, err := open(ctx, caller, req)
+		respond(stream, res, err)
+		if err == nil {
+			follow(stream)
+		}
+	})
+}
+
+func add[Req, Res any](r *Router, op Op[Req, Res], serve func(context.Context, Caller, Req, *Stream)) {
+	if r.routes == nil {
+		r.routes = map[string]route{}
+	}
+	r.routes[op.Name] = route{op.AnyVersion, func(ctx context.Context, call request, stream *Stream) {
+		var req Req
+		if err := json.Unmarshal(call.Body, &req); err != nil {
+			refuse(stream, fault.New(fault.Usage, "malformed %s request: %w", op.Name, err))
+			return
+		}
+		serve(ctx, call.Caller, req, stream)
+	}}
+}
+
+// Serve answers the one call on a connection, and closes it.
+func (r *Router) Serve(ctx context.Context, conn net.Conn) {
+	defer conn.Close()
+	stream := newStream(conn)
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("panic in a call", "cause", cause, "stack", string(debug.Stack()))
+			refuse(stream, fault.New(fault.Internal, "a bug in muster: %v", cause).WithHint("report it, with the server's log"))
+		}
+	}()
+
+	_ = conn.SetReadDeadline(time.Now().Add(requestBound))
+	line, err := stream.readLine(MaxRequest)
+	_ = conn.SetReadDeadline(time.Time{})
+	if json.NewEncoder(stream).Encode(greeting{Version}) != nil {
+		return
+	}
+	var call request
+	if err == nil {
+		if err = json.Unmarshal(line, &call); err != nil {
+			err = fault.New(fault.Usage, "malformed request: %w", err)
+		}
+	}
+	route, known := r.routes[call.Op]
+	switch {
+	case err != nil:
+		refuse(stream, err)
+	case call.Version != Version && !route.anyVersion:
+		refuse(stream, fault.New(Incompatible, "the server speaks version %d of the API, and this client version %d", Version, call.Version).WithHint(restartHint))
+	case !known:
+		refuse(stream, fault.New(Incompatible, "the server has no operation %q", call.Op).WithHint(restartHint))
+	default:
+		route.serve(ctx, call, stream)
+	}
+}
+
+func refuse(stream *Stream, err error) { respond[*None](stream, nil, err) }
+
+// respond ignores a failed write: the caller has left, and nobody else is owed the answer.
+func respond[Res any](stream *Stream, res Res, err error) {
+	if err != nil {
+		_ = json.NewEncoder(stream).Encode(response[*None]{Error: fault.From(err)})
+		return
+	}
+	_ = json.NewEncoder(stream).Encode(response[Res]{Result: res})
+}

@@ -1,0 +1,48 @@
+package api
+
+// Operations on the server itself.
+var (
+	ServerStatus  = Op[None, Server]{Name: "server.status", Repeatable: true, AnyVersion: true}
+	ServerStart   = Op[None, Server]{Name: "server.start", Repeatable: true}
+	ServerStop    = Op[StopRequest, Server]{Name: "server.stop", AnyVersion: true}
+	ServerRestart = Op[RestartRequest, Server]{Name: "server.restart", AnyVersion: true}
+
+	// Watch returns the overview once it differs from the one that the caller has.
+	Watch = Op[WatchRequest, Overview]{Name: "server.watch", Repeatable: true}
+)
+
+// Server describes a server process.
+type Server struct {
+	Running    bool   `json:"running"`
+	PID        int    `json:"pid"`
+	KeeperPID  int    `json:"keeper_pid"`
+	APIVersion int    `json:"api_version,omitempty"`
+	Socket     string `json:"socket"`
+	Repository string `json:"repository,omitempty"`
+	Panes      int    `json:"panes"`
+	Agents     int    `json:"agents"`
+}
+
+// StopRequest ends the server and every pane.
+type StopRequest struct {
+	// Force stops even while agents work.
+	Force bool `json:"force"`
+}
+
+// RestartRequest replaces the server with one run from Binary, keeping every pane.
+type RestartRequest struct {
+	Binary string `json:"binary"`
+}
+
+// WatchRequest names the overview that the caller has; the zero value has none.
+type WatchRequest struct {
+	Revision string `json:"revision"`
+}
+
+// Overview is what a live view shows.
+type Overview struct {
+	Revision string  `json:"revision"`
+	Agents   []Agent `json:"agents"`
+	// Work has each open task that a run was asked for.
+	Work []Work `json:"work"`
+}

@@ -1,0 +1,85 @@
+// Package api is the one typed interface to the server. Each operation is
+// declared once, as an Op, and every front end calls it.
+//
+// A call is one connection over any byte stream, carrying lines of JSON: the
+// client's request, the server's greeting, then its response. Hanging up
+// cancels the call. A connection that ends before the greeting was never
+// served, so trying again is always safe.
+package api
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"muster/fault"
+	"muster/internal/environ"
+)
+
+// Version changes whenever an older client or server would misread a newer one.
+const Version = 1
+
+// MaxRequest is the size limit of one request.
+const MaxRequest = 16 << 20
+
+// Codes of the transport.
+const (
+	Incompatible fault.Code = "server_incompatible"
+	Disconnected fault.Code = "server_disconnected"
+)
+
+// Caller is the process behind a request.
+type Caller struct {
+	Dir string      `json:"dir"`
+	Env environ.Env `json:"env"`
+	// Pane is set when the caller runs in one of this server's panes.
+	Pane string `json:"pane,omitempty"`
+}
+
+// None is the request or result of an operation that has none.
+type None struct{}
+
+type request struct {
+	Version int             `json:"version"`
+	Op      string          `json:"op"`
+	Caller  Caller          `json:"caller"`
+	Body    json.RawMessage `json:"body"`
+}
+
+type greeting struct {
+	Version int `json:"version"`
+}
+
+type response[Res any] struct {
+	Result Res          `json:"result"`
+	Error  *fault.Error `json:"error,omitempty"`
+}
+
+// Stream is a connection that an operation keeps after its response.
+type Stream struct {
+	*bufio.Reader
+	io.WriteCloser
+}
+
+func newStream(conn io.ReadWriteCloser) *Stream {
+	return &Stream{Reader: bufio.NewReader(conn), WriteCloser: conn}
+}
+
+func (s *Stream) readLine(limit int) ([]byte, error) {
+	var line []byte
+	for {
+		part, err := s.ReadSlice('\n')
+		if line = append(line, part...); len(line) > limit {
+			return nil, requestTooLarge()
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
+		}
+	}
+}
+
+func requestTooLarge() error {
+	return fault.New(fault.TooLarge, "the request is over the limit of %d MiB", MaxRequest>>20).
+		WithHint("put long text in a file in the repository, and name the file")
+}
