@@ -1,0 +1,208 @@
+// Package mux is the tree of workspaces, tabs and panes. It gives panes their
+// ids, sizes and environment, and stores the tree, so that the next server
+// finds every pane where it was. It knows nothing of agents.
+package mux
+
+import (
+	"log/slog"
+	"slices"
+	"sync"
+
+	"muster/fault"
+	"muster/internal/pulse"
+	"muster/internal/store"
+	"muster/panes"
+	"muster/panes/layout"
+)
+
+// Codes of this package's errors.
+const (
+	PaneNotFound      fault.Code = "pane_not_found"
+	TabNotFound       fault.Code = "tab_not_found"
+	WorkspaceNotFound fault.Code = "workspace_not_found"
+	TooManyPanes      fault.Code = "too_many_panes"
+)
+
+// MaxPanes is the most panes that one server holds.
+const MaxPanes = 1000
+
+// Config is what a Mux needs from its server.
+type Config struct {
+	Host    *panes.Host
+	Store   *store.Store
+	Changes *pulse.Pulse
+	// Socket and Bin, a folder that holds `muster`, go into each pane's environment.
+	Socket string
+	Bin    string
+}
+
+// Listener hears of panes coming and going, outside the Mux's lock.
+type Listener interface {
+	ShellOpened(id string, term *panes.Pane)
+	PaneClosed(id string)
+}
+
+// Mux is safe for concurrent use.
+type Mux struct {
+	config   Config
+	saved    store.Documents[tree]
+	listener Listener
+
+	mu   sync.Mutex
+	tree tree
+}
+
+// tree is the stored state.
+type tree struct {
+	Workspaces []*workspace     `json:"workspaces"`
+	Panes      map[string]*pane `json:"panes"`
+	Focus      string           `json:"focus"` // a pane
+	Made       int              `json:"made"`  // workspaces so far, so that no id is used twice
+}
+
+type workspace struct {
+	ID    string `json:"id"`
+	Label string `json:"label"`
+	Cwd   string `json:"cwd"`
+	// Worktree marks the one workspace of a worktree that muster made at Cwd.
+	Worktree  bool   `json:"worktree,omitempty"`
+	Task      string `json:"task,omitempty"`
+	Tabs      []*tab `json:"tabs"`
+	Focus     string `json:"focus"` // a pane
+	TabsMade  int    `json:"tabs_made"`
+	PanesMade int    `json:"panes_made"`
+}
+
+type tab struct {
+	ID     string       `json:"id"`
+	Label  string       `json:"label"`
+	Layout *layout.Tree `json:"layout"`
+	Area   layout.Rect  `json:"area"`
+	Focus  string       `json:"focus"`
+
+	workspace *workspace
+}
+
+type pane struct {
+	ID    string `json:"id"`
+	Label string `json:"label,omitempty"`
+	Cwd   string `json:"cwd"`
+	Kind  Kind   `json:"kind"`
+
+	tab  *tab
+	term *panes.Pane // nil if the pane was vacant when this server started
+	// vacant is set while the pane keeps its place with no process.
+	vacant bool
+}
+
+// Kind says what becomes of a pane when its process is gone.
+type Kind string
+
+// The kinds of pane.
+const (
+	// Shell closes when it exits, and is started afresh after a reboot.
+	Shell Kind = "shell"
+	// Command stays, so that its output can be read. After a reboot it is a
+	// shell, as running a command twice may do harm.
+	Command Kind = "command"
+	// Agent stays, and is vacant after a reboot until its agent is resumed.
+	Agent Kind = "agent"
+)
+
+// New returns an empty Mux. Call Restore before anything else.
+func New(config Config) *Mux {
+	return &Mux{config: config, saved: store.DocumentsOf[tree](config.Store, "layout")}
+}
+
+// changed stores the tree. The panes work on without that, so a failure is only logged.
+func (m *Mux) changed() {
+	if err := m.saved.Put("", m.tree); err != nil {
+		slog.Error("cannot store the layout", "error", err)
+	}
+	m.config.Changes.Fire()
+}
+
+// pane finds a pane; "" is the focused one.
+func (m *Mux) pane(id string) (*pane, error) {
+	if id == "" {
+		if id = m.tree.Focus; id == "" {
+			return nil, fault.New(PaneNotFound, "there are no panes").WithHint("open one with `muster workspace create`")
+		}
+	}
+	p, ok := m.tree.Panes[id]
+	if !ok {
+		return nil, fault.New(PaneNotFound, "there is no pane %q", id).WithHint("`muster pane list` shows them")
+	}
+	return p, nil
+}
+
+func (m *Mux) workspace(id string) (*workspace, error) {
+	at := slices.IndexFunc(m.tree.Workspaces, func(w *workspace) bool { return w.ID == id })
+	if at < 0 {
+		return nil, fault.New(WorkspaceNotFound, "there is no workspace %q", id).WithHint("`muster workspace list` shows them")
+	}
+	return m.tree.Workspaces[at], nil
+}
+
+func (m *Mux) tab(id string) (*tab, error) {
+	for _, w := range m.tree.Workspaces {
+		for _, t := range w.Tabs {
+			if t.ID == id {
+				return t, nil
+			}
+		}
+	}
+	return nil, fault.New(TabNotFound, "there is no tab %q", id).WithHint("`muster tab list` shows them")
+}
+
+// fit gives each of the tab's terminals the size of its place.
+func (m *Mux) fit(t *tab) {
+	for id, rect := range t.Layout.Rects(t.Area) {
+		if p := m.tree.Panes[id]; p != nil && p.term != nil {
+			p.term.Resize(rect.Width, rect.Height)
+		}
+	}
+}
+
+func (m *Mux) focus(p *pane) {
+	m.tree.Focus, p.tab.Focus, p.tab.workspace.Focus = p.ID, p.ID, p.ID
+}
+
+// Focus brings a pane to the front.
+func (m *Mux) Focus(id string) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	p, err := m.pane(id)
+	if err != nil {
+		return err
+	}
+	m.focus(p)
+	m.changed()
+	return nil
+}
+
+// Terminal returns a pane's terminal, whose process may have exited.
+func (m *Mux) Terminal(id string) (*panes.Pane, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	p, err := m.pane(id)
+	if err != nil {
+		return nil, err
+	}
+	if p.term == nil {
+		return nil, fault.New(panes.Exited, "the agent in pane %s is asleep", p.ID).WithHint("wake it with `muster attach %s`, or a prompt", p.ID)
+	}
+	return p.term, nil
+}
+
+// Occupied counts the panes that are not vacant.
+func (m *Mux) Occupied() (count int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, p := range m.tree.Panes {
+		if !p.vacant {
+			count++
+		}
+	}
+	return count
+}
