@@ -1,0 +1,69 @@
+package fleet
+
+import (
+	"encoding/json"
+	"maps"
+	"sync"
+
+	"github.com/google/uuid"
+	"golang.org/x/sync/semaphore"
+
+	"muster/internal/config"
+	"muster/internal/environ"
+)
+
+// batch is the tasks of one request. They share its environment, and its limit
+// on agents at work.
+type batch struct {
+	id    string
+	env   environ.Env
+	slots *semaphore.Weighted
+
+	mu       sync.Mutex
+	lastGood *config.Settings
+}
+
+func newBatch(id string, parallel int, env environ.Env) *batch {
+	return &batch{id: id, env: env, slots: semaphore.NewWeighted(int64(parallel))}
+}
+
+// settings reads the settings afresh. A bad edit does not stop work that is
+// under way: the last good ones serve, and the error is returned beside them.
+func (b *batch) settings(read func(environ.Env) (config.Settings, error)) (_ config.Settings, usable bool, _ error) {
+	fresh, err := read(b.env)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if err == nil {
+		b.lastGood = &fresh
+	}
+	if b.lastGood == nil {
+		return config.Settings{}, false, err
+	}
+	return *b.lastGood, true, err
+}
+
+// openBatch makes a batch, and leaves its environment with the keeper, whose
+// memory outlives this server. It is never written to disk.
+func (f *Fleet) openBatch(parallel int, env environ.Env) (*batch, error) {
+	b := newBatch(uuid.NewString(), parallel, env)
+	envs := map[string]environ.Env{b.id: env}
+	for _, j := range f.allJobs() {
+		used := j.currentBatch()
+		envs[used.id] = used.env
+	}
+	f.mu.Lock()
+	f.batches[b.id] = b
+	maps.DeleteFunc(f.batches, func(id string, _ *batch) bool { _, used := envs[id]; return !used })
+	f.mu.Unlock()
+	state, err := json.Marshal(envs)
+	if err != nil {
+		return nil, err
+	}
+	return b, f.Host.SetState(state)
+}
+
+func (j *job) currentBatch() *batch {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.batch
+}

@@ -1,0 +1,133 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"muster/collect"
+	"muster/detect"
+	"muster/dispatch"
+	"muster/fault"
+	"muster/internal/board"
+	"muster/internal/record"
+	"muster/internal/task"
+	"muster/roles"
+	"muster/worktree"
+)
+
+// nextTurn writes the briefing for a new turn. No earlier result counts for it.
+func (s *session) nextTurn(message string) error {
+	instructions, err := roles.Instructions(s.run.Role)
+	if err != nil {
+		return err
+	}
+	tree, o := s.treeOf(s.task), s.job.get()
+	text, err := roles.Briefing{
+		Role: s.run.Role, Instructions: instructions, Title: s.task.Title,
+		Task: taskText(s.task), Context: strings.TrimSpace(s.epicText() + "\n\n" + s.context), Message: message,
+		Worktree: tree.Path, Branch: tree.Branch, Start: s.task.Start, Folder: folderWithin(o.Dir),
+		Check: s.settings.CheckCommand(), Muster: shellquote.Join(s.Binary),
+		Notes:    worktree.BriefDir + "/" + s.run.ID + "-notes.txt",
+		Attended: o.Options.Attended, NeedsVerdict: s.needsVerdict,
+	}.Text()
+	if err != nil {
+		return err
+	}
+	s.run.Turn++
+	s.run.Commit, s.run.Summary, s.run.Body, s.run.Verdict, s.run.Denied = "", "", "", "", nil
+	ticket := collect.Ticket{Run: s.run.ID, Role: s.run.Role, Turn: s.run.Turn, NeedsVerdict: s.needsVerdict}
+	if _, err := collect.WriteBrief(tree, ticket, text); err != nil {
+		return err
+	}
+	return s.save()
+}
+
+func (s *session) briefPath() string { return collect.BriefPath(s.treeOf(s.task), s.run.ID) }
+
+// deliver sends the agent to its briefing, once, and returns the turn that began.
+// It waits for a person who is at the keyboard, and for a turn that they started.
+func (s *session) deliver(ctx context.Context) (string, error) {
+	prompt := dispatch.Prompt{Text: roles.Prompt(s.briefPath(), s.run.Delivered+1), ID: fmt.Sprintf("%s/%d", s.run.ID, s.run.Turn)}
+	var turn dispatch.Turn
+	var err error
+	if _, stopped := s.await(ctx, 0, func(dispatch.Snapshot) bool {
+		turn, err = s.agent.Prompt(ctx, prompt)
+		if fault.Is(err, dispatch.InputBusy) && !s.member.Held() {
+			s.call(draft, "there is unsent text in its composer")
+		}
+		return !fault.Is(err, dispatch.InputBusy) && !fault.Is(err, dispatch.Busy) &&
+			!fault.Is(err, dispatch.Blocked) && !fault.Is(err, dispatch.NotReady)
+	}); stopped != nil {
+		return "", stopped
+	}
+	if s.agent.Snapshot().State.Status == detect.Exited && turn.ID == "" {
+		return "", s.exited(ctx)
+	}
+	if err != nil {
+		return "", err
+	}
+	s.call("", "")
+	s.doing("%s is working", s.run.Agent)
+	if s.run.Delivered < s.run.Turn {
+		s.run.Delivered = s.run.Turn
+		s.tell(record.EventRunStarted, "%s (%s, run %s) has its briefing", s.run.Agent, s.run.Role, s.run.ID)
+	}
+	s.noteSession()
+	s.job.mu.Lock()
+	s.job.briefed = true
+	s.job.mu.Unlock()
+	return turn.ID, s.save()
+}
+
+// taskText is all that a task says, less its title.
+func taskText(t task.Task) string {
+	_, body, _ := strings.Cut(board.Markdown(t), "\n")
+	var text strings.Builder
+	text.WriteString(strings.TrimSpace(body))
+	if text.Len() == 0 {
+		text.WriteString(t.Title)
+	}
+	if len(t.Files) > 0 {
+		text.WriteString("\n\n## Files\n\n- " + strings.Join(t.Files, "\n- "))
+	}
+	if len(t.Checks) > 0 {
+		text.WriteString("\n\n## Acceptance checks\n\nmuster applies these to what you commit.\n")
+	}
+	for _, check := range t.Checks {
+		text.WriteString("\n- " + describeCheck(check))
+	}
+	return text.String()
+}
+
+func describeCheck(check task.Check) string {
+	switch {
+	case check.Kind() == task.CheckManual:
+		return "A person checks: " + strings.TrimSpace(check.Run+" "+check.Expect)
+	case check.Expect == "":
+		return "`` " + check.Run + " `` succeeds"
+	}
+	return "`` " + check.Run + " ``, expected: " + check.Expect
+}
+
+func (s *session) epicText() string {
+	epic, err := s.Board.Epic(s.task.Epic)
+	if s.task.Epic == "" || err != nil || epic.Description == "" {
+		return ""
+	}
+	return "## Background\n\nThis task is one part of \"" + epic.Title + "\". Others do the other parts, and muster orders them: " +
+		"where the text below says how to work through the whole, that is not for you.\n\n" + epic.Description
+}
+
+// folderWithin is dir relative to the top of its checkout, or "" at the top.
+func folderWithin(dir string) string {
+	top, topErr := worktree.Top(dir)
+	dir, dirErr := filepath.EvalSymlinks(dir)
+	if topErr != nil || dirErr != nil {
+		return ""
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(dir, top), "/")
+}

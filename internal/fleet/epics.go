@@ -1,0 +1,65 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+
+	"muster/internal/api"
+	"muster/internal/board"
+	"muster/internal/task"
+)
+
+// AddEpic puts an epic on the board.
+func (f *Fleet) AddEpic(_ context.Context, _ api.Caller, epic task.Epic) (api.EpicResult, error) {
+	added, err := f.Board.AddEpic(epic)
+	return api.EpicResult{Epic: added}, err
+}
+
+// ListEpics lists the epics.
+func (f *Fleet) ListEpics(_ context.Context, _ api.Caller, req api.TaskListRequest) (api.Epics, error) {
+	epics, err := f.Board.Epics()
+	return api.Epics{Epics: slices.DeleteFunc(append([]task.Epic{}, epics...), func(e task.Epic) bool { return e.Archived && !req.All })}, err
+}
+
+// ShowEpic gives an epic with its tasks.
+func (f *Fleet) ShowEpic(ctx context.Context, caller api.Caller, id api.ID) (api.EpicResult, error) {
+	epic, err := f.Board.Epic(id.ID)
+	if err != nil {
+		return api.EpicResult{}, err
+	}
+	list, err := f.ListTasks(ctx, caller, api.TaskListRequest{All: true, Epic: epic.ID})
+	return api.EpicResult{Epic: epic, Tasks: list.Tasks}, err
+}
+
+// ArchiveEpic archives an epic, or brings it back.
+func (f *Fleet) ArchiveEpic(_ context.Context, _ api.Caller, req api.EpicArchiveRequest) (api.EpicResult, error) {
+	epic, err := f.Board.ArchiveEpic(req.ID, req.Archived)
+	return api.EpicResult{Epic: epic}, err
+}
+
+// Import puts a plan's epics and tasks on the board.
+func (f *Fleet) Import(ctx context.Context, caller api.Caller, req api.ImportRequest) (api.Imported, error) {
+	base, err := f.baseNow(ctx, caller)
+	if err != nil {
+		return api.Imported{}, err
+	}
+	result, err := f.importPlan(req.Path, req.DryRun)
+	imported := api.Imported{Tasks: result.Tasks, Warnings: append([]string{}, result.Warnings...)}
+	if err != nil || req.DryRun {
+		return imported, err
+	}
+	return imported, f.Board.Batch(func(tx *board.Tx) (err error) {
+		for i, t := range imported.Tasks {
+			if t.Base != "" || t.Status.Closed() {
+				continue
+			}
+			if imported.Tasks[i], err = tx.Update(t.ID, func(t *task.Task) error {
+				t.Base = base
+				return nil
+			}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

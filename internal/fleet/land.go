@@ -1,0 +1,268 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"muster/detect"
+	"muster/fault"
+	"muster/internal/config"
+	"muster/internal/record"
+	"muster/internal/roster"
+	"muster/internal/task"
+	"muster/worktree"
+)
+
+const (
+	// maxRepairs bounds how often a task that keeps meeting new conflicts is mended.
+	maxRepairs = 8
+	// maxRaces bounds how often a landing starts again because someone else moved the base.
+	maxRaces = 10
+)
+
+// landing is how the job's task is to land.
+func (o order) landing() config.Land { return cmp.Or(o.Asked, o.Options.Land) }
+
+// land does with a ready task what the user chose. Each part looks first at whether it has been done.
+func (w *worker) land(ctx context.Context) error {
+	t, o := w.task, w.job.get()
+	if t.Branch == "" {
+		return w.finish(ctx, "") // a person took it through the gates, with no work of muster's
+	}
+	changed, err := w.repo.CodeChanged(ctx, t.Start, t.Branch)
+	if err != nil {
+		return err
+	}
+	if !changed {
+		return w.finish(ctx, "")
+	}
+	commit, err := w.landedAs(ctx, t, o.Merge)
+	if err != nil {
+		return err
+	}
+	if commit != "" {
+		return w.finish(ctx, commit)
+	}
+	reason, err := w.keptForPerson(ctx, o)
+	if err != nil {
+		return err
+	}
+	if reason != "" {
+		w.tell(record.EventReady, "ready on %s: %s", t.Branch, reason)
+		return pause{note: reason}
+	}
+	prerequisites, err := w.prerequisites(t)
+	if err != nil {
+		return err
+	}
+	for _, p := range prerequisites {
+		if !cleared(&p, o) {
+			return pause{after: p.ID, note: "lands after " + p.ID}
+		}
+	}
+	if err := w.awaitQuiet(ctx, o); err != nil {
+		return err
+	}
+	if o.landing() == config.LandPR {
+		return w.openPullRequest(ctx)
+	}
+	if o.Options.Push {
+		if err := w.push(ctx); err != nil {
+			return err
+		}
+	}
+	return w.mergeIntoBase(ctx)
+}
+
+// keptForPerson says why a task does not land by itself, or "".
+func (w *worker) keptForPerson(ctx context.Context, o order) (string, error) {
+	switch {
+	case o.landing() == config.LandAsk && w.task.PR != "":
+		return "its pull request is open: " + w.task.PR, nil
+	case o.landing() == config.LandAsk:
+		return "it waits to be landed", nil
+	case o.Asked != "":
+		return "", nil
+	case o.landing() == config.LandMerge && w.settings.Check == "":
+		return `it is unchecked, so it does not land by itself; set check, or check = "none"`, nil
+	}
+	paths, err := w.repo.ChangedPaths(ctx, w.task.Start, w.task.Branch)
+	if slices.ContainsFunc(paths, func(path string) bool {
+		path = strings.ToLower(path) // some file systems ignore case
+		return path == ".muster" || strings.HasPrefix(path, ".muster/")
+	}) {
+		return "it changes muster's own settings, so only a person can land it", err
+	}
+	return "", err
+}
+
+// awaitQuiet waits until nobody is at work in the worktree, and requires it to be clean.
+func (w *worker) awaitQuiet(ctx context.Context, o order) error {
+	w.doing("waits for its agent to be at rest")
+	bounded, cancel := context.WithTimeoutCause(ctx, w.settings.Limits.Run.Or(0), held(task.Failed, "its agent is still at work, so it cannot land"))
+	defer cancel()
+	if err := w.Changes.Until(bounded, func() bool {
+		return !slices.ContainsFunc(w.Roster.OfTask(w.task.ID), func(m *roster.Member) bool {
+			agent := m.Describe()
+			return agent.Status == detect.Working || agent.Held && o.Asked == ""
+		})
+	}); err != nil {
+		return context.Cause(bounded)
+	}
+	tree := w.treeOf(w.task)
+	if !tree.Exists() {
+		return nil
+	}
+	dirty, err := w.repo.Dirty(ctx, tree.Path)
+	if len(dirty) > 0 {
+		return held(task.Failed, "its worktree has uncommitted work (%s); commit or remove that in %s, then run `muster land %s`",
+			worktree.Name(dirty), tree.Path, w.task.ID)
+	}
+	return err
+}
+
+// mergeIntoBase checks the commit that would become the base, and then makes it so.
+func (w *worker) mergeIntoBase(ctx context.Context) error {
+	w.doing("waits in the landing queue")
+	select {
+	case w.landing <- struct{}{}:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	var commit string
+	var err error
+	for race := 0; race == 0 || race < maxRaces && fault.Is(err, worktree.BaseMoved); race++ {
+		commit, err = w.tryMerge(ctx)
+	}
+	<-w.landing
+	if fault.Is(err, worktree.EditsInTheWay) || fault.Is(err, worktree.BaseBusy) {
+		p := held(task.NeedsReview, "%s", describe(err))
+		p.gate = true
+		return p
+	}
+	if err != nil || commit == "" {
+		return err
+	}
+	return w.finish(ctx, commit)
+}
+
+// tryMerge returns the new base, or "" if the task has gone back for more work.
+func (w *worker) tryMerge(ctx context.Context) (string, error) {
+	t := w.task
+	base, err := w.repo.Resolve(ctx, "refs/heads/"+t.Base)
+	if err != nil {
+		return "", fmt.Errorf("it can land only on a local branch: %w", err)
+	}
+	w.doing("merging into %s", t.Base)
+	merged, err := w.repo.Merge(ctx, base, t.Branch, fmt.Sprintf("Merge %s: %s", t.Branch, t.Title))
+	if fault.Is(err, worktree.Conflict) {
+		if w.job.get().Repairs >= maxRepairs {
+			return "", held(task.Failed, "it still conflicts with %s after %d repairs", t.Base, maxRepairs)
+		}
+		if err := w.job.set(func(o *order) { o.Merges, o.Rebase, o.Repairs = []string{base}, base, o.Repairs+1 }); err != nil {
+			return "", err
+		}
+		return "", w.moveTo(task.Active)
+	}
+	if err != nil {
+		return "", err
+	}
+	if passed, err := w.checkMerge(ctx, base, merged); err != nil || !passed {
+		return "", err
+	}
+	// The check may have taken long enough for a person to change their mind.
+	if now, err := w.Board.Task(t.ID); err != nil || now.Status != task.Ready || now.Hold != "" {
+		return "", err
+	}
+	if err := w.job.set(func(o *order) { o.Merge = merged }); err != nil {
+		return "", err
+	}
+	// Stopping git halfway through the user's checkout would be worse than landing.
+	return merged, w.repo.Advance(context.WithoutCancel(ctx), t.Base, base, merged)
+}
+
+func (w *worker) checkMerge(ctx context.Context, base, merged string) (bool, error) {
+	check := w.settings.CheckCommand()
+	if check == "" {
+		return true, nil
+	}
+	var failure *finding
+	err := w.atBench(ctx, "landing", merged, func(b *bench) (err error) {
+		failure, err = b.check(ctx, check, base)
+		return err
+	})
+	if err != nil || failure == nil {
+		return err == nil, err
+	}
+	if failure.Verdict == record.Fail && failure.baseFails {
+		return false, held(task.Failed, "`%s` fails on %s as it is; once that is mended, run `muster land %s`", check, w.task.Base, w.task.ID)
+	}
+	if failure.Verdict == record.Fail {
+		// The author can only mend what it can see.
+		if err := w.job.set(func(o *order) { o.Merges, o.Rebase = []string{base}, base }); err != nil {
+			return false, err
+		}
+	}
+	return false, w.actOn(ctx, *failure)
+}
+
+// landedAs returns the base's commit that has a task's work, or "".
+func (w *worker) landedAs(ctx context.Context, t task.Task, merge string) (string, error) {
+	if t.PR != "" {
+		if commit := w.mergedAs(ctx, t.PR, w.batch.env); commit != "" {
+			return commit, nil
+		}
+	}
+	landed, err := w.repo.Landed(ctx, t.Branch, t.Base)
+	if err != nil || !landed {
+		return "", err
+	}
+	if merge != "" {
+		if ours, err := w.repo.IsAncestor(ctx, merge, t.Base); err == nil && ours {
+			return merge, nil
+		}
+	}
+	return w.repo.Resolve(ctx, t.Base)
+}
+
+// finish tears down after a landing, or after work that left nothing to land.
+// The branch always stays, and so does a worktree with anything unsaved in it.
+func (w *worker) finish(ctx context.Context, commit string) error {
+	ctx = context.WithoutCancel(ctx)
+	w.doing("tearing down")
+	if err := w.tearDown(ctx, w.repo, w.task); err != nil {
+		w.tell(record.EventWarning, "its worktree stays: %s", describe(err))
+	}
+	if commit == "" {
+		w.tell(record.EventLanded, "done, with nothing to land")
+	} else {
+		w.tell(record.EventLanded, "landed on %s as %s", w.task.Base, short(commit))
+	}
+	return w.update(func(t *task.Task) {
+		if t.Status != task.Cancelled {
+			t.Status, t.Landed, t.Hold, t.HoldReason = task.Done, commit, "", ""
+		}
+	})
+}
+
+// tearDown removes a task's worktree, never by force, and then closes its agents' panes.
+func (f *Fleet) tearDown(ctx context.Context, repo *worktree.Repo, t task.Task) error {
+	agents := f.Roster.OfTask(t.ID)
+	for _, m := range agents {
+		if m.Describe().Status == detect.Working {
+			return fault.New(worktree.Uncommitted, "its agent is at work").WithHint("`muster discard %s` removes it later", t.ID)
+		}
+	}
+	if err := repo.Remove(ctx, f.treeOf(t)); err != nil {
+		return err
+	}
+	for _, m := range agents {
+		if err := m.Stop(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"muster/fault"
+	"muster/internal/api"
+	"muster/internal/config"
+	"muster/internal/task"
+	"muster/worktree"
+)
+
+// Preview checks a request and says what it would do. It changes nothing.
+func (f *Fleet) Preview(ctx context.Context, caller api.Caller, req api.WorkRequest) (api.Preview, error) {
+	r, err := f.newRequest(caller, req)
+	if err != nil {
+		return api.Preview{}, err
+	}
+	tasks, warnings, err := r.choose(true)
+	if err != nil {
+		return api.Preview{}, err
+	}
+	if _, err := r.vet(ctx, tasks); err != nil {
+		return api.Preview{}, err
+	}
+	preview := api.Preview{Tasks: append([]task.Task{}, tasks...), Warnings: append([]string{}, warnings...)}
+	if preview.Order, preview.Waiting, err = r.order(tasks); err != nil {
+		return api.Preview{}, err
+	}
+	if slices.ContainsFunc(tasks, func(t task.Task) bool { return t.Branch == "" && !t.Status.Closed() }) {
+		preview.Warnings = append(preview.Warnings, r.surprises(ctx)...)
+	}
+	return preview, nil
+}
+
+// order predicts the rounds in which tasks would run, and which never would.
+func (r *request) order(tasks []task.Task) (ids [][]string, never []task.Wait, _ error) {
+	all, err := r.Board.Tasks()
+	if err != nil {
+		return nil, nil, err
+	}
+	wanted := map[string]bool{}
+	for _, t := range tasks {
+		wanted[t.ID] = true
+	}
+	all = slices.DeleteFunc(all, func(t task.Task) bool { return wanted[t.ID] })
+	for _, t := range tasks {
+		if j := r.job(t.ID); t.Status == task.Active && (j == nil || !j.hasWorker()) {
+			t.Status = task.Planned
+		}
+		all = append(all, t)
+	}
+	rounds, never := task.Order(all, func(t task.Task) bool {
+		j := r.job(t.ID)
+		return wanted[t.ID] || j != nil && j.get().Phase != api.Parked
+	}, r.options().Parallel)
+	ids = [][]string{}
+	for _, round := range rounds {
+		var together []string
+		for _, t := range round {
+			if wanted[t.ID] {
+				together = append(together, t.ID)
+			}
+		}
+		if together != nil {
+			ids = append(ids, together)
+		}
+	}
+	never = slices.DeleteFunc(append([]task.Wait{}, never...), func(wait task.Wait) bool { return !wanted[wait.Task] })
+	if len(r.Tasks) > 0 && len(never) == len(tasks) {
+		return nil, nil, fault.New(CannotStart, "task %s %s", never[0].Task, never[0].Reason).
+			WithHint("`muster task show %s` says what it needs", waitedTask(never[0]))
+	}
+	return ids, never, nil
+}
+
+// surprises are what the user would rather hear before anything is spent.
+func (r *request) surprises(ctx context.Context) (warnings []string) {
+	if dirty, err := r.repo.Dirty(ctx, r.dir); err == nil && !r.WithChanges {
+		if dirty = slices.DeleteFunc(dirty, r.isInput); len(dirty) > 0 {
+			warnings = append(warnings, fmt.Sprintf("your uncommitted changes (%s) are left out; --with-changes takes a copy along", worktree.Name(dirty)))
+		}
+	}
+	suggested := worktree.Suggest(r.Repo.Root)
+	if r.settings.Setup == "" && suggested.Setup != "" {
+		warnings = append(warnings, fmt.Sprintf("a new worktree has no dependencies installed; the lockfile suggests setup = %q in %s", suggested.Setup, config.ProjectFile))
+	}
+	switch {
+	case r.settings.Check != "":
+	case r.options().Land == config.LandMerge:
+		warnings = append(warnings, fmt.Sprintf("with no check, nothing will land by itself; set check (or check = %q) in %s", config.NoCheck, config.ProjectFile))
+	case suggested.Check != "":
+		warnings = append(warnings, fmt.Sprintf("the work will be unchecked, and the agent may not be allowed to run tests; try check = %q in %s", suggested.Check, config.ProjectFile))
+	}
+	return warnings
+}
+
+// isInput tells the files that muster reads from the user's checkout, which the work does not miss.
+func (r *request) isInput(path string) bool {
+	return path == config.ProjectFile || path == ".muster/" || r.Plan == r.Repo.Root+"/"+path
+}

@@ -1,0 +1,218 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"muster/internal/api"
+	"muster/internal/config"
+	"muster/internal/record"
+	"muster/internal/task"
+)
+
+var errHandover = errors.New("the server is handing over")
+
+// scheduler gives workers to the jobs that can go on. It looks at the whole
+// board after each change, and a burst of changes is one look.
+type scheduler struct {
+	fleet   *Fleet
+	ctx     context.Context
+	stop    context.CancelCauseFunc
+	kicks   chan struct{}
+	running sync.WaitGroup
+	// asked and answered count kicks, so that a waiter can tell when nothing more will start.
+	asked, answered atomic.Uint64
+	// looking is held during a look, so that a request can change jobs between two.
+	looking sync.Mutex
+	arrivals
+}
+
+func newScheduler(ctx context.Context, f *Fleet) *scheduler {
+	s := &scheduler{fleet: f, kicks: make(chan struct{}, 1)}
+	s.ctx, s.stop = context.WithCancelCause(context.WithoutCancel(ctx))
+	return s
+}
+
+func (s *scheduler) start() {
+	s.kick()
+	s.running.Go(func() {
+		for {
+			select {
+			case <-s.kicks:
+			case <-s.ctx.Done():
+				return
+			}
+			asked := s.asked.Load()
+			s.look()
+			s.answered.Store(asked)
+			s.fleet.Changes.Fire()
+		}
+	})
+	s.fleet.NoticeLandings()
+}
+
+func (s *scheduler) close() {
+	s.stop(errHandover)
+	s.running.Wait()
+}
+
+func (s *scheduler) kick() {
+	s.asked.Add(1)
+	select {
+	case s.kicks <- struct{}{}:
+	default:
+	}
+}
+
+func (s *scheduler) pending() bool { return s.answered.Load() != s.asked.Load() }
+
+func (s *scheduler) look() {
+	s.looking.Lock()
+	defer s.looking.Unlock()
+	jobs := s.fleet.allJobs()
+	if len(jobs) == 0 {
+		return
+	}
+	all, err := s.fleet.Board.Tasks()
+	if err != nil {
+		slog.Warn("nothing starts until the board is mended", "error", err)
+		for _, j := range jobs {
+			if j.get().Phase == api.Queued {
+				j.explain(err.Error(), j.task)
+			}
+		}
+		return
+	}
+	byID := make(map[string]*task.Task, len(all))
+	for i := range all {
+		byID[all[i].ID] = &all[i]
+	}
+	starting := map[string]*job{}
+	for _, j := range jobs {
+		if s.tend(j, byID) {
+			starting[j.task] = j
+		}
+	}
+	if len(starting) > 0 {
+		s.fill(all, starting)
+	}
+}
+
+// tend acts on what has become of a job's task, and reports whether the job
+// waits to start its author.
+func (s *scheduler) tend(j *job, board map[string]*task.Task) bool {
+	t := board[j.task]
+	if j.hasWorker() {
+		if t == nil || t.Status == task.Cancelled {
+			j.interrupt(halt{outcome: record.Cancelled, reason: "task_cancelled", detail: "the task was cancelled"})
+		}
+		return false
+	}
+	o := j.get()
+	switch {
+	case o.Phase == api.Working && t != nil:
+		s.launch(j, false) // the last server's
+	case t == nil || t.Status.Closed():
+		s.fleet.forget(j.task)
+	case o.Phase == api.Parked:
+		if o.Gate != nil && o.Gate.passedBy(*t) {
+			s.fleet.liftDeadline(o.Batch)
+			j.enter(api.Queued, "", nil)
+			s.kick()
+		}
+	case t.Hold != "" || t.Status == task.Icebox:
+		j.enter(api.Parked, "", nil)
+	case !o.Deadline.IsZero() && time.Now().After(o.Deadline):
+		j.enter(api.Parked, "the time ran out before it could go on", nil)
+	case t.Status == task.Planned || t.Status == task.Active:
+		return true
+	case t.Status != task.Ready || cleared(board[j.awaited()], o):
+		s.launch(j, false)
+	}
+	return false
+}
+
+// cleared reports whether a prerequisite no longer keeps an order from landing.
+func cleared(prerequisite *task.Task, o order) bool {
+	return prerequisite == nil || prerequisite.Status == task.Done || prerequisite.PR != "" && o.landing() == config.LandPR
+}
+
+func (j *job) awaited() string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.waitsOn
+}
+
+const slotNote = "waits for a free slot"
+
+// landingSuffix marks the stand-in that holds a landing task's files.
+const landingSuffix = " (landing)"
+
+// waitedTask is the task in the way. With none, the task is in its own.
+func waitedTask(wait task.Wait) string {
+	return strings.TrimSuffix(cmp.Or(wait.On, wait.Task), landingSuffix)
+}
+
+// fill starts as many authors as prerequisites, files and slots allow.
+func (s *scheduler) fill(all []task.Task, starting map[string]*job) {
+	for i := range len(all) {
+		t := &all[i]
+		j := s.fleet.job(t.ID)
+		switch {
+		case starting[t.ID] != nil:
+			t.Status = task.Planned // a task that is taken up again waits its turn like a new one
+		case j == nil || !j.hasWorker():
+		case t.Status == task.Planned:
+			t.Status = task.Active // its worker is about to say so
+		case t.Status == task.Ready && len(t.Files) > 0:
+			// Until it has landed, starting on the same files would only make a conflict.
+			all = append(all, task.Task{ID: t.ID + landingSuffix, Status: task.Review, Files: t.Files})
+		}
+	}
+	free, waiting := task.Startable(all, func(t task.Task) bool { return starting[t.ID] != nil })
+	for _, wait := range waiting {
+		starting[wait.Task].explain(wait.Reason, waitedTask(wait))
+	}
+	for _, t := range free {
+		if j := starting[t.ID]; j.currentBatch().slots.TryAcquire(1) {
+			s.launch(j, true)
+		} else {
+			j.explain(slotNote, "")
+		}
+	}
+}
+
+func (s *scheduler) launch(j *job, hasSlot bool) {
+	ctx, stop := context.WithCancelCause(s.ctx)
+	done := make(chan struct{})
+	j.mu.Lock()
+	j.stop, j.done, j.waitsOn, j.briefed = stop, done, "", false
+	w := &worker{Fleet: s.fleet, job: j, batch: j.batch, repo: s.fleet.Repo.WithEnv(j.batch.env), hasSlot: hasSlot}
+	j.mu.Unlock()
+	j.enter(api.Working, "starting", nil)
+	s.running.Go(func() {
+		defer stop(nil)
+		w.work(ctx)
+		// Counted first, so that no waiter sees the job at rest with nothing about to follow it.
+		s.asked.Add(1)
+		j.mu.Lock()
+		j.stop, j.run, j.patience = nil, nil, time.Time{}
+		j.mu.Unlock()
+		s.kick()
+		close(done)
+	})
+}
+
+// between changes jobs while the scheduler is not looking, and then has it look.
+func (s *scheduler) between(change func()) {
+	s.looking.Lock()
+	defer s.looking.Unlock()
+	s.kick()
+	change()
+}

@@ -1,0 +1,122 @@
+package fleet
+
+import (
+	"context"
+	"time"
+
+	"muster/internal/api"
+	"muster/internal/board"
+	"muster/internal/task"
+)
+
+// Start gives each of a request's tasks a job. A task that is already being
+// worked on is left to its worker, and one that was stopped is resumed.
+func (f *Fleet) Start(ctx context.Context, caller api.Caller, req api.WorkRequest) (api.Cursor, error) {
+	r, err := f.newRequest(caller, req)
+	if err != nil {
+		return api.Cursor{}, err
+	}
+	f.steering.Lock()
+	defer f.steering.Unlock()
+	// A request that is refused must leave nothing on the board.
+	tasks, _, err := r.choose(true)
+	if err != nil {
+		return api.Cursor{}, err
+	}
+	base, err := r.vet(ctx, tasks)
+	if err != nil {
+		return api.Cursor{}, err
+	}
+	if tasks, _, err = r.choose(false); err != nil {
+		return api.Cursor{}, err
+	}
+	if err := r.assignAll(tasks, base); err != nil {
+		return api.Cursor{}, err
+	}
+	options := r.options()
+	return r.enqueue(tasks, func(t task.Task, o *order) error {
+		o.Options, o.Dir, o.Named, o.Asked = options, r.dir, o.Named || r.Plan != "", ""
+		if t.Branch != "" && len(o.Merges) == 0 && (t.Status == task.Active || t.Status.Unstarted()) {
+			return r.wantNewTurn(t, o)
+		}
+		return nil
+	})
+}
+
+func (r *request) assignAll(tasks []task.Task, base string) error {
+	return r.Board.Batch(func(tx *board.Tx) (err error) {
+		for i, t := range tasks {
+			if j := r.job(t.ID); t.Status.Closed() || j != nil && j.hasWorker() {
+				continue
+			}
+			if tasks[i], err = tx.Update(t.ID, func(t *task.Task) error {
+				r.assign(t, base)
+				return nil
+			}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// wantNewTurn keeps the author's last result from standing for the work that is now asked for.
+func (f *Fleet) wantNewTurn(t task.Task, o *order) error {
+	run, err := f.authorRun(t)
+	o.Answered = run.Turn
+	return err
+}
+
+// enqueue queues the open tasks that have no worker, as one batch. prepare
+// adapts each one's order, which is its last if it has had one.
+func (r *request) enqueue(tasks []task.Task, prepare func(task.Task, *order) error) (cursor api.Cursor, err error) {
+	if cursor.After, err = r.Store.LastEvent(); err != nil {
+		return cursor, err
+	}
+	options := r.options()
+	b, err := r.openBatch(options.Parallel, r.env)
+	if err != nil {
+		return cursor, err
+	}
+	var deadline time.Time
+	if options.Timeout != 0 {
+		deadline = time.Now().Add(time.Duration(options.Timeout))
+	}
+	r.scheduler.between(func() {
+		orders := map[string]order{}
+		for _, t := range tasks {
+			cursor.Tasks = append(cursor.Tasks, t.ID)
+			j, o := r.job(t.ID), order{Task: t.ID, Options: options, Dir: r.dir}
+			if t.Status.Closed() || j != nil && j.hasWorker() {
+				continue
+			}
+			if j != nil {
+				o = j.get()
+			}
+			o.Batch, o.Deadline, o.Phase, o.Note, o.Gate = b.id, deadline, api.Queued, "", nil
+			if err = prepare(t, &o); err != nil {
+				return
+			}
+			orders[t.ID] = o
+		}
+		if err = r.orders.PutAll(orders); err != nil {
+			return
+		}
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		for id, o := range orders {
+			r.jobs[id] = &job{fleet: r.Fleet, task: id, order: o, batch: b}
+		}
+	})
+	return cursor, err
+}
+
+// liftDeadline frees a batch's waiting jobs from its time limit, which was for
+// a caller who has since stopped waiting.
+func (f *Fleet) liftDeadline(batch string) {
+	for _, j := range f.allJobs() {
+		if o := j.get(); o.Batch == batch && o.Phase != api.Working && !o.Deadline.IsZero() {
+			_ = j.set(func(o *order) { o.Deadline = time.Time{} }) // it holds in memory at least
+		}
+	}
+}

@@ -1,0 +1,225 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"muster/fault"
+	"muster/internal/api"
+	"muster/internal/board"
+	"muster/internal/config"
+	"muster/internal/record"
+	"muster/internal/task"
+	"muster/roles"
+)
+
+// boardSettings are the settings for work on the board, which runs no command and so needs no trust.
+func (f *Fleet) boardSettings(caller api.Caller) (config.Settings, error) {
+	settings, err := f.Settings(caller.Env)
+	if fault.Is(err, config.Untrusted) {
+		return settings, nil
+	}
+	return settings, err
+}
+
+// baseNow is the base for a task made now. It is empty on a detached HEAD, so that its run must say.
+func (f *Fleet) baseNow(ctx context.Context, caller api.Caller) (string, error) {
+	settings, err := f.boardSettings(caller)
+	if err != nil {
+		return "", err
+	}
+	base, _ := f.defaultBase(ctx, settings, caller.Dir)
+	return base, nil
+}
+
+// AddTask puts a task on the board.
+func (f *Fleet) AddTask(ctx context.Context, caller api.Caller, t task.Task) (api.TaskResult, error) {
+	base, err := f.baseNow(ctx, caller)
+	if err != nil {
+		return api.TaskResult{}, err
+	}
+	if _, err := roles.ParseTier(t.Tier); err != nil {
+		return api.TaskResult{}, err
+	}
+	if t.Status != "" && !t.Status.Unstarted() {
+		return api.TaskResult{}, fault.New(task.InvalidMove, "a new task cannot be %s", t.Status).WithHint("add it as planned or icebox")
+	}
+	t.Base = cmp.Or(t.Base, base)
+	added, err := f.Board.Add(t)
+	if err != nil {
+		return api.TaskResult{}, err
+	}
+	return api.TaskResult{Task: added[0], Warnings: added[0].Warnings()}, nil
+}
+
+// ShowTask gives a task with its runs and evidence.
+func (f *Fleet) ShowTask(_ context.Context, caller api.Caller, id api.ID) (detail api.TaskDetail, _ error) {
+	f.NoticeLandings()
+	settings, err := f.boardSettings(caller)
+	if err != nil {
+		return detail, err
+	}
+	t, err := f.findTask(id.ID)
+	if err != nil {
+		return detail, err
+	}
+	detail = api.TaskDetail{Task: t, Path: f.Board.Path(t.ID), Work: f.work(t), Moves: settings.Flow.Moves(t.Status)}
+	if t.Status.Unstarted() {
+		detail.Warnings = t.Warnings()
+	}
+	if detail.Runs, err = f.Store.RunsOf(t.ID); err != nil {
+		return detail, err
+	}
+	detail.Evidence, err = f.Store.Evidence(t.ID)
+	return detail, err
+}
+
+// ListTasks lists the board.
+func (f *Fleet) ListTasks(_ context.Context, caller api.Caller, req api.TaskListRequest) (api.Tasks, error) {
+	f.NoticeLandings()
+	settings, err := f.boardSettings(caller)
+	if err != nil {
+		return api.Tasks{}, err
+	}
+	if req.Epic != "" {
+		epic, err := f.Board.Epic(req.Epic)
+		if err != nil {
+			return api.Tasks{}, err
+		}
+		req.Epic = epic.ID
+	}
+	all, err := f.Board.Tasks()
+	list := api.Tasks{Tasks: make([]task.Task, 0, len(all)), Statuses: settings.Flow.Statuses()}
+	for _, t := range all {
+		wanted := req.Status == t.Status || req.Status == "" && (req.All || !t.Status.Closed())
+		if wanted && !t.Hidden && (req.Epic == "" || req.Epic == t.Epic) {
+			list.Tasks = append(list.Tasks, outline(t))
+		}
+	}
+	return list, err
+}
+
+// outline is a task without its long text.
+func outline(t task.Task) task.Task {
+	t.Description, t.Specs, t.Notes = "", "", ""
+	t.InScope, t.OutOfScope, t.Criteria, t.Checks, t.Steps, t.Sections = nil, nil, nil, nil, nil, nil
+	return t
+}
+
+// NextTask gives the one next action.
+func (f *Fleet) NextTask(_ context.Context, caller api.Caller, _ api.None) (api.NextResult, error) {
+	f.NoticeLandings()
+	settings, err := f.boardSettings(caller)
+	if err != nil {
+		return api.NextResult{}, err
+	}
+	all, err := f.Board.Tasks()
+	action, found := settings.Flow.Next(all)
+	if !found {
+		return api.NextResult{}, err
+	}
+	if next := f.work(action.Task).Next; len(next) > 0 && action.Kind != task.Land && action.Kind != task.Decide {
+		action.Command = next[0]
+	}
+	return api.NextResult{Task: new(outline(action.Task)), Action: action.Kind, Owner: action.Owner, Reason: action.Reason, Command: action.Command}, err
+}
+
+func (f *Fleet) change(id string, change func(*task.Task) error) (api.TaskResult, error) {
+	t, err := f.Board.Update(id, change)
+	f.scheduler.kick() // at once, so that a wait that follows sees the job move
+	return api.TaskResult{Task: t}, err
+}
+
+// EditTask replaces some of a task's fields.
+func (f *Fleet) EditTask(_ context.Context, _ api.Caller, edit api.TaskEditRequest) (api.TaskResult, error) {
+	return f.change(edit.ID, func(t *task.Task) error {
+		replace(&t.Title, edit.Title)
+		replace(&t.Description, edit.Description)
+		replace(&t.Specs, edit.Specs)
+		replace(&t.Notes, edit.Notes)
+		replace(&t.Epic, edit.Epic)
+		replace(&t.Role, edit.Role)
+		replace(&t.Tier, edit.Tier)
+		replace(&t.Priority, edit.Priority)
+		replace(&t.After, edit.After)
+		replace(&t.InScope, edit.InScope)
+		replace(&t.OutOfScope, edit.OutOfScope)
+		replace(&t.Criteria, edit.Criteria)
+		replace(&t.Files, edit.Files)
+		replace(&t.Checks, edit.Checks)
+		replace(&t.Steps, edit.Steps)
+		for _, number := range slices.Concat(edit.Tick, edit.Untick) {
+			if number < 1 || number > len(t.Steps) {
+				return fault.New(task.Invalid, "task %s has no step %d; it has %d", t.ID, number, len(t.Steps)).WithHint("`muster task show %s` lists them", t.ID)
+			}
+			t.Steps[number-1].Done = slices.Contains(edit.Tick, number)
+		}
+		_, err := roles.ParseTier(t.Tier)
+		return err
+	})
+}
+
+func replace[T any](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
+}
+
+// MoveTask moves a task by one gate. Cancelling it stops its agents first.
+func (f *Fleet) MoveTask(_ context.Context, caller api.Caller, req api.TaskMoveRequest) (api.TaskResult, error) {
+	settings, err := f.boardSettings(caller)
+	if err != nil {
+		return api.TaskResult{}, err
+	}
+	f.steering.Lock()
+	defer f.steering.Unlock()
+	if j := f.job(req.ID); j != nil && j.hasWorker() && req.Status != task.Cancelled {
+		return api.TaskResult{}, fault.New(TaskBusy, "task %s is being worked on, and muster moves it", req.ID).WithHint("stop it first with `muster cancel %s`", req.ID)
+	}
+	if req.Status == task.Cancelled {
+		f.halt([]string{req.ID}, halt{outcome: record.Cancelled, reason: "task_cancelled", detail: "the task was cancelled"})
+	}
+	return f.change(req.ID, func(t *task.Task) error {
+		if t.Hold == task.NeedsReview && t.Status != req.Status {
+			t.Hold, t.HoldReason = "", "" // moving it on is the review that it waited for
+		}
+		return settings.Flow.Move(t, req.Status)
+	})
+}
+
+// HoldTask stops a task after the step that it is at.
+func (f *Fleet) HoldTask(_ context.Context, _ api.Caller, req api.TaskHoldRequest) (api.TaskResult, error) {
+	if _, err := task.ParseHold(string(req.Hold)); err != nil {
+		return api.TaskResult{}, err
+	}
+	return f.change(req.ID, func(t *task.Task) error {
+		if t.Status.Closed() {
+			return fault.New(task.InvalidMove, "task %s is %s, so there is nothing to hold", t.ID, t.Status).WithHint("`muster task list` shows the open ones")
+		}
+		t.Hold, t.HoldReason = req.Hold, req.Reason
+		return nil
+	})
+}
+
+// Release lifts a task's hold.
+func (f *Fleet) Release(_ context.Context, _ api.Caller, id api.ID) (api.TaskResult, error) {
+	return f.change(id.ID, func(t *task.Task) error {
+		t.Hold, t.HoldReason = "", ""
+		return nil
+	})
+}
+
+// RemoveTask takes a task off the board, unless it has a worktree.
+func (f *Fleet) RemoveTask(_ context.Context, _ api.Caller, id api.ID) (api.TaskResult, error) {
+	f.steering.Lock()
+	defer f.steering.Unlock()
+	t, err := f.Board.Task(id.ID)
+	if err != nil {
+		return api.TaskResult{}, err
+	}
+	if j := f.job(t.ID); f.treeOf(t).Exists() || j != nil && j.hasWorker() {
+		return api.TaskResult{}, fault.New(board.InUse, "task %s has a worktree", t.ID).WithHint("run `muster discard %s` first; its branch stays", t.ID)
+	}
+	return api.TaskResult{Task: t}, f.Board.Remove(t.ID)
+}
