@@ -1,0 +1,74 @@
+// Command muster is a terminal multiplexer and orchestrator for coding agents.
+// This package parses arguments and prints results; the server does the rest.
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"muster/fault"
+)
+
+func main() {
+	c := newCLI()
+	cmd, err := c.root().ExecuteContextC(context.Background())
+	if err != nil && !c.parsed {
+		err = fault.New(fault.Usage, "%w", err).WithHint("see `%s --help`", cmd.CommandPath())
+	}
+	os.Exit(c.exit(err))
+}
+
+// The sections of the help.
+const (
+	workGroup  = "work"
+	boardGroup = "board"
+	panesGroup = "panes"
+	setupGroup = "setup"
+)
+
+func (c *cli) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := group("muster", "A terminal multiplexer and orchestrator for coding agents")
+	root.Long = "muster runs claude, codex and pi in terminal panes, one git worktree each.\n" +
+		"A prompt is delivered once or the call fails; every wait ends; done means a commit; work is never lost."
+	root.Example = "  muster demo\n  muster run \"add a --version flag\"\n  muster run --plan plan.md --land merge"
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.PersistentFlags().BoolVar(&c.json, "json", c.json, "print the result as JSON")
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if err := cmd.ValidateRequiredFlags(); err != nil {
+			return err
+		}
+		err := cmd.ValidateFlagGroups()
+		c.parsed = err == nil
+		return err
+	}
+	section := func(id, title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: id, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = id
+			root.AddCommand(cmd)
+		}
+	}
+	section(workGroup, "Work:",
+		c.runCommand(), c.dispatchCommand(), c.waitCommand(), c.collectCommand(), c.diffCommand(), c.landCommand(),
+		c.retryCommand(), c.cancelCommand(), c.discardCommand(), c.finishCommand())
+	section(boardGroup, "The board:",
+		c.taskCommand(), c.epicCommand(), c.importCommand())
+	section(panesGroup, "Panes and agents:",
+		c.agentCommand(), c.paneCommand(), c.tabCommand(), c.workspaceCommand())
+	section(setupGroup, "Setting up:",
+		c.statusCommand(), c.trustCommand(), c.serverCommand())
+	root.SetHelpCommandGroupID(setupGroup)
+	root.SetCompletionCommandGroupID(setupGroup)
+	root.AddCommand(c.hookCommand(), keeperCommand(), scriptedCommand())
+	return root
+}
+
+// group is a command that only holds verbs. With none it prints its help.
+func group(use, short string, verbs ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: knownVerb, SuggestionsMinimumDistance: 2, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(verbs...)
+	return cmd
+}

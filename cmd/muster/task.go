@@ -1,0 +1,171 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"muster/internal/api"
+	"muster/internal/board"
+	"muster/internal/task"
+)
+
+func (c *cli) taskCommand() *cobra.Command {
+	changed := func(result api.TaskResult, err error) error {
+		return show(c, result, err, func(r api.TaskResult) { c.printTasks([]task.Task{r.Task}, false) })
+	}
+	detail := verb("show TASK", "Show a task with its runs and evidence", func(ctx context.Context, args []string) error {
+		detail, err := inRepo(ctx, c, api.TaskShow, api.ID{ID: args[0]})
+		return show(c, detail, err, c.printDetail)
+	})
+	next := verb("next", "Say the one next thing to do", func(ctx context.Context, _ []string) error {
+		next, err := inRepo(ctx, c, api.TaskNext, api.None{})
+		return show(c, next, err, func(next api.NextResult) {
+			if next.Task == nil {
+				c.say("There is nothing to do.")
+				return
+			}
+			c.say("%s  %s\n  %s\n  next: %s", next.Task.ID, next.Task.Title, next.Reason, next.Command)
+		})
+	})
+	move := verb("move TASK STATUS", "Move a task on by one gate, back for more work, or to cancelled", func(ctx context.Context, args []string) error {
+		return changed(inRepo(ctx, c, api.TaskMove, api.TaskMoveRequest{ID: args[0], Status: task.Status(args[1])}))
+	})
+	var reason string
+	hold := verb("hold TASK [HOLD]", "Stop a task: needs-review (the default), needs-replan, question, refused or failed", func(ctx context.Context, args []string) error {
+		req := api.TaskHoldRequest{ID: args[0], Hold: task.NeedsReview, Reason: reason}
+		if len(args) > 1 {
+			req.Hold = task.Hold(args[1])
+		}
+		return changed(inRepo(ctx, c, api.TaskHold, req))
+	})
+	hold.Flags().StringVar(&reason, "reason", "", "why, for whoever comes next")
+	release := verb("release TASK", "Lift a task's hold", func(ctx context.Context, args []string) error {
+		return changed(inRepo(ctx, c, api.TaskRelease, api.ID{ID: args[0]}))
+	})
+	remove := verb("rm TASK", "Take a task off the board", func(ctx context.Context, args []string) error {
+		result, err := inRepo(ctx, c, api.TaskRemove, api.ID{ID: args[0]})
+		return show(c, result, err, func(r api.TaskResult) { c.say("Removed %s.", r.Task.ID) })
+	})
+	return group("task", "Add, list, edit and move tasks", c.taskAddVerb(), c.taskListVerb(), detail, next, c.taskEditVerb(), move, hold, release, remove)
+}
+
+func (c *cli) taskListVerb() *cobra.Command {
+	var req api.TaskListRequest
+	cmd := verb("list", "List the open tasks", func(ctx context.Context, _ []string) error {
+		list, err := inRepo(ctx, c, api.TaskList, req)
+		return show(c, list, err, func(list api.Tasks) {
+			if len(list.Tasks) == 0 {
+				c.say("No tasks. Add one with `muster task add TITLE`, or a plan with `muster import FILE`.")
+				return
+			}
+			c.printTasks(list.Tasks, true)
+		})
+	})
+	cmd.Flags().BoolVar(&req.All, "all", false, "done and cancelled ones too")
+	cmd.Flags().StringVar(&req.Epic, "epic", "", "only those of this epic")
+	cmd.Flags().StringVar((*string)(&req.Status), "status", "", "only those with this status")
+	return cmd
+}
+
+func (c *cli) printTasks(tasks []task.Task, heading bool) {
+	var rows [][]string
+	if heading {
+		rows = append(rows, []string{"TASK", "STATUS", "TITLE", "AFTER", "EPIC"})
+	}
+	for _, t := range tasks {
+		rows = append(rows, []string{t.ID, state(api.Work{Status: t.Status, Hold: t.Hold}), t.Title, strings.Join(t.After, ","), t.Epic})
+	}
+	c.table(rows)
+}
+
+func (c *cli) printDetail(d api.TaskDetail) {
+	t := d.Task
+	c.say("%s  %s", t.ID, t.Title)
+	status := state(d.Work)
+	if d.Work.Note != "" {
+		status += ": " + d.Work.Note
+	}
+	var checks, runs, evidence []string
+	for _, check := range t.Checks {
+		checks = append(checks, strings.Trim(check.Run+" → "+check.Expect, " →"))
+	}
+	for _, run := range d.Runs {
+		runs = append(runs, strings.TrimSpace(fmt.Sprintf("%s %s by %s: %s %s %s", run.ID, run.Role, run.Agent, run.Outcome, run.Verdict, oneLine(run.Summary+run.Detail))))
+	}
+	for _, e := range d.Evidence {
+		evidence = append(evidence, strings.TrimSpace(fmt.Sprintf("%s: %s on %.10s  %s", e.Gate, e.Verdict, e.Commit, e.Command)))
+	}
+	for _, field := range [][2]string{
+		{"status", status}, {"after", strings.Join(t.After, ", ")}, {"epic", t.Epic}, {"role", t.Role}, {"tier", t.Tier},
+		{"base", t.Base}, {"branch", t.Branch}, {"landed", t.Landed}, {"pr", t.PR}, {"files", strings.Join(t.Files, "\n")},
+		{"checks", strings.Join(checks, "\n")}, {"runs", strings.Join(runs, "\n")}, {"evidence", strings.Join(evidence, "\n")},
+		{"file", d.Path}, {"next", strings.Join(d.Work.Next, "\n")},
+	} {
+		c.field(field[0], field[1])
+	}
+	if _, body, _ := strings.Cut(board.Markdown(t), "\n"); strings.TrimSpace(body) != "" {
+		c.say("\n%s", strings.TrimSpace(body))
+	}
+	if n := len(d.Evidence); n > 0 && t.Hold != "" && d.Evidence[n-1].Output != "" {
+		c.say("\nThe last output:\n%s", indent(d.Evidence[n-1].Output, "  "))
+	}
+}
+
+func (c *cli) epicCommand() *cobra.Command {
+	printEpics := func(epics ...task.Epic) {
+		rows := [][]string{{"EPIC", "STATUS", "DONE", "TITLE"}}
+		for _, e := range epics {
+			status := string(e.Status)
+			if e.Archived {
+				status += ", archived"
+			}
+			rows = append(rows, []string{e.ID, status, fmt.Sprintf("%d/%d", e.Done, e.Tasks), e.Title})
+		}
+		c.table(rows)
+	}
+	one := func(result api.EpicResult, err error) error {
+		return show(c, result, err, func(r api.EpicResult) {
+			if printEpics(r.Epic); len(r.Tasks) > 0 {
+				c.say("")
+				c.printTasks(r.Tasks, true)
+			}
+		})
+	}
+	var body string
+	add := verb("add TITLE", "Add an epic", func(ctx context.Context, args []string) error {
+		return one(inRepo(ctx, c, api.EpicAdd, task.Epic{Title: args[0], Description: body}))
+	})
+	add.Flags().StringVar(&body, "body", "", "background for the agent of each of its tasks")
+	var filter api.TaskListRequest
+	list := verb("list", "List the epics", func(ctx context.Context, _ []string) error {
+		list, err := inRepo(ctx, c, api.EpicList, filter)
+		return show(c, list, err, func(list api.Epics) { printEpics(list.Epics...) })
+	})
+	list.Flags().BoolVar(&filter.All, "all", false, "archived ones too")
+	detail := verb("show EPIC", "Show an epic and its tasks", func(ctx context.Context, args []string) error {
+		return one(inRepo(ctx, c, api.EpicShow, api.ID{ID: args[0]}))
+	})
+	var undo bool
+	archive := verb("archive EPIC", "Put away an epic that has no open tasks", func(ctx context.Context, args []string) error {
+		return one(inRepo(ctx, c, api.EpicArchive, api.EpicArchiveRequest{ID: args[0], Archived: !undo}))
+	})
+	archive.Flags().BoolVar(&undo, "undo", false, "bring it back")
+	return group("epic", "Add, list and archive epics", add, list, detail, archive)
+}
+
+func (c *cli) importCommand() *cobra.Command {
+	var req api.ImportRequest
+	cmd := verb("import FILE", "Put a plan, or a folder of tasks, on the board", func(ctx context.Context, args []string) error {
+		req.Path = c.abs(args[0])
+		imported, err := inRepo(ctx, c, api.Import, req)
+		return show(c, imported, err, func(imported api.Imported) {
+			c.printTasks(imported.Tasks, true)
+			c.warn(imported.Warnings)
+		})
+	})
+	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "show what it finds, and change nothing")
+	return cmd
+}

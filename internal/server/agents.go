@@ -1,0 +1,168 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"muster/detect"
+	"muster/dispatch"
+	"muster/fault"
+	"muster/internal/api"
+	"muster/internal/mux"
+	"muster/internal/roster"
+	"muster/panes"
+)
+
+const (
+	defaultDelivery = time.Minute
+	defaultTurnWait = time.Hour
+)
+
+func (s *server) routeAgents(r *api.Router) {
+	api.Handle(r, api.AgentStart, s.startAgent)
+	api.Handle(r, api.AgentPrompt, s.prompt)
+	api.Handle(r, api.AgentWait, s.waitAgent)
+	api.Handle(r, api.AgentExplain, s.explain)
+	api.Handle(r, api.AgentHook, s.hook)
+	api.Handle(r, api.AgentList, func(context.Context, api.Caller, api.None) (api.Agents, error) {
+		return api.Agents{Agents: s.roster.List()}, nil
+	})
+	api.Handle(r, api.AgentGet, func(_ context.Context, _ api.Caller, name api.ID) (api.AgentResult, error) {
+		m, err := s.roster.Find(name.ID)
+		if err != nil {
+			return api.AgentResult{}, err
+		}
+		return api.AgentResult{Agent: m.Describe()}, nil
+	})
+	api.Handle(r, api.AgentStop, func(ctx context.Context, _ api.Caller, name api.ID) (api.AgentResult, error) {
+		m, err := s.roster.Find(name.ID)
+		if err != nil {
+			return api.AgentResult{}, err
+		}
+		err = m.Stop(ctx)
+		return api.AgentResult{Agent: m.Describe()}, err
+	})
+}
+
+func (s *server) startAgent(ctx context.Context, caller api.Caller, req api.AgentStartRequest) (api.AgentResult, error) {
+	env := panes.CleanEnv(caller.Env)
+	settings, err := s.settings(env)
+	if err != nil {
+		return api.AgentResult{}, err
+	}
+	profile := roster.Profile{
+		Name: req.Name, Kind: req.Kind, Dir: within(caller.Dir, req.Cwd), Model: req.Model,
+		Permissions: cmp.Or(req.Permissions, settings.Permissions), Args: req.Args,
+	}
+	if profile.Kind == "" {
+		if profile.Kind, err = roster.DefaultKind(settings, env); err != nil {
+			return api.AgentResult{}, err
+		}
+	}
+	place := mux.Place{Workspace: s.here(caller)}
+	if req.Worktree != "" {
+		tree, err := s.namedWorktree(ctx, caller, req.Worktree)
+		if err != nil {
+			return api.AgentResult{}, err
+		}
+		if profile.GitWritable, err = tree.GitWritable(); err != nil {
+			return api.AgentResult{}, err
+		}
+		profile.Dir, place = tree.Path, mux.Place{Worktree: true, Label: req.Worktree}
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, req.Timeout.Or(settings.Limits.Start.Or(0)))
+	defer cancel()
+	var m *roster.Member
+	if req.Pane != "" {
+		m, err = s.roster.StartInShell(ctx, profile, req.Pane)
+	} else {
+		m, err = s.roster.Start(profile, place, env)
+	}
+	if err != nil {
+		return api.AgentResult{}, err
+	}
+	agent, err := m.Agent()
+	if err == nil {
+		err = agent.Ready(ctx)
+	}
+	return api.AgentResult{Agent: m.Describe()}, err
+}
+
+func (s *server) prompt(ctx context.Context, _ api.Caller, req api.PromptRequest) (api.AgentResult, error) {
+	m, err := s.roster.Find(req.Name)
+	if err != nil {
+		return api.AgentResult{}, err
+	}
+	bound := defaultDelivery
+	if req.Wait {
+		bound = defaultTurnWait
+	}
+	ctx, cancel := context.WithTimeout(ctx, req.Timeout.Or(bound))
+	defer cancel()
+	agent, err := m.Rouse(ctx)
+	if err != nil {
+		return api.AgentResult{}, err
+	}
+	turn, err := agent.Prompt(ctx, dispatch.Prompt{Text: req.Text, ID: req.ID, Queue: req.Queue, Raw: req.Raw})
+	if err != nil {
+		return api.AgentResult{}, err
+	}
+	if !req.Wait {
+		return api.AgentResult{Agent: roster.WithSnapshot(m.Describe(), agent.Snapshot()), Turn: &turn}, nil
+	}
+	result, err := s.await(ctx, m, agent, dispatch.Until{Turn: turn.ID})
+	if now, known := agent.Turn(turn.ID); known {
+		turn = now
+	}
+	result.Turn = &turn
+	return result, err
+}
+
+func (s *server) waitAgent(ctx context.Context, _ api.Caller, req api.AgentWaitRequest) (api.AgentResult, error) {
+	m, err := s.roster.Find(req.Name)
+	if err != nil {
+		return api.AgentResult{}, err
+	}
+	agent, err := m.Agent()
+	if asleep := m.Describe(); asleep.Status == detect.Sleeping {
+		return api.AgentResult{Agent: asleep}, nil
+	}
+	if err != nil {
+		return api.AgentResult{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, req.Timeout.Or(defaultTurnWait))
+	defer cancel()
+	return s.await(ctx, m, agent, dispatch.Until{Turn: req.Turn, Statuses: req.Until})
+}
+
+func (s *server) await(ctx context.Context, m *roster.Member, agent *dispatch.Agent, until dispatch.Until) (api.AgentResult, error) {
+	at, err := agent.Wait(ctx, until)
+	if now := m.Describe(); err != nil && now.Status == detect.Exited && !fault.Is(err, dispatch.NotRunning) {
+		err = fault.New(dispatch.NotRunning, "agent %s was stopped", now.Name).WithHint("start it again with `muster agent start`")
+	}
+	return api.AgentResult{Agent: roster.WithSnapshot(m.Describe(), at)}, err
+}
+
+func (s *server) explain(_ context.Context, _ api.Caller, name api.ID) (api.Explanation, error) {
+	m, err := s.roster.Find(name.ID)
+	if err != nil {
+		return api.Explanation{}, err
+	}
+	agent, err := m.Agent()
+	if err != nil {
+		return api.Explanation{}, err
+	}
+	return api.Explanation{Agent: m.Describe(), Evidence: agent.Explain()}, nil
+}
+
+// hook passes an event to the agent in the caller's pane.
+func (s *server) hook(_ context.Context, caller api.Caller, hook detect.Hook) (api.None, error) {
+	if m := s.roster.InPane(caller.Pane); m != nil {
+		if agent, err := m.Agent(); err == nil {
+			agent.Hook(hook)
+		}
+	}
+	return api.None{}, nil
+}
