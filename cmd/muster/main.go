@@ -59,7 +59,7 @@ func (c *cli) root() *cobra.Command {
 	section(panesGroup, "Panes and agents:",
 		c.agentCommand(), c.paneCommand(), c.tabCommand(), c.workspaceCommand())
 	section(setupGroup, "Setting up:",
-		c.statusCommand(), c.trustCommand(), c.serverCommand())
+		c.demoCommand(), c.doctorCommand(), c.statusCommand(), c.trustCommand(), c.serverCommand())
 	root.SetHelpCommandGroupID(setupGroup)
 	root.SetCompletionCommandGroupID(setupGroup)
 	root.AddCommand(c.hookCommand(), keeperCommand(), scriptedCommand())
