@@ -132,6 +132,8 @@ func (r *Repo) CommitFile(ctx context.Context, w Worktree, path string, content 
 	return r.commitOnTip(ctx, w.Branch, Change{Message: message, Write: map[string][]byte{path: content}})
 }
 
+const stripMessage = "Remove muster's result files"
+
 // StripResults adds a commit that removes every result from a branch, as a pull request
 // needs, and returns the tip. The worktree may be gone.
 func (r *Repo) StripResults(ctx context.Context, w Worktree) (string, error) {
@@ -141,7 +143,17 @@ func (r *Repo) StripResults(ctx context.Context, w Worktree) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.commitOnTip(ctx, w.Branch, Change{Message: "Remove muster's result files", Delete: []string{ResultsDir}})
+	return r.commitOnTip(ctx, w.Branch, Change{Message: stripMessage, Delete: []string{ResultsDir}})
+}
+
+// WithoutResults returns a child of commit that has no results and is on no branch,
+// or commit itself if it has none.
+func (r *Repo) WithoutResults(ctx context.Context, commit string) (string, error) {
+	if err := r.ids(ctx, &commit); err != nil {
+		return "", err
+	}
+	stripped, _, err := r.build(ctx, Change{Parent: commit, Message: stripMessage, Delete: []string{ResultsDir}})
+	return stripped, err
 }
 
 // inCheckout calls do only if the worktree exists and is on its branch.

@@ -36,6 +36,12 @@ func (r *Repo) Checkouts(ctx context.Context) (all []Checkout, err error) {
 	return all, err
 }
 
+// Registering calls do while no other muster operation reads or changes git's list of
+// worktrees. git fails on an entry that another git has only half written.
+func (r *Repo) Registering(ctx context.Context, do func() error) error {
+	return r.exclusively(ctx, registryLock, func(*Repo) error { return do() })
+}
+
 func listCheckouts(ctx context.Context, git Git) ([]Checkout, error) {
 	fields, err := git.Fields(ctx, "worktree", "list", "--porcelain", "-z")
 	if err != nil {

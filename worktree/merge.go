@@ -79,8 +79,15 @@ func (r *Repo) Landed(ctx context.Context, branch, base string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	changed, err := r.CodeChanged(ctx, base, tree)
-	return !changed && err == nil, err
+	if changed, err := r.CodeChanged(ctx, base, tree); err != nil || changed {
+		return false, err
+	}
+	// A branch that undoes the one it is built on changes nothing only until that one lands.
+	fork, err := r.MergeBase(ctx, base, branch)
+	if err != nil {
+		return false, err
+	}
+	return r.CodeChanged(ctx, fork, branch)
 }
 
 // StartMerge merges commit into a clean worktree and returns the files left in conflict,

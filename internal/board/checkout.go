@@ -127,12 +127,18 @@ func (c checkout) link(ctx context.Context, restore bool) error {
 	}
 	// git adds a worktree only in an empty directory, so add one elsewhere and point it here.
 	scratch := filepath.Join(c.repo.CommonDir, checkoutName)
-	if err := errors.Join(c.repo.HideOwnFiles(ctx), os.RemoveAll(scratch), os.RemoveAll(c.gitDir)); err != nil {
+	if err := c.repo.HideOwnFiles(ctx); err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	if _, err := c.repo.Git().WithoutHooks().WithConfig("core.sparseCheckout=false").
-		Run(ctx, "worktree", "add", "--no-checkout", "--force", scratch, worktree.BoardBranch); err != nil {
+	if err := c.repo.Registering(ctx, func() error {
+		if err := errors.Join(os.RemoveAll(scratch), os.RemoveAll(c.gitDir)); err != nil {
+			return err
+		}
+		_, err := c.repo.Git().WithoutHooks().WithConfig("core.sparseCheckout=false").
+			Run(ctx, "worktree", "add", "--no-checkout", "--force", scratch, worktree.BoardBranch)
+		return err
+	}); err != nil {
 		return err
 	}
 	if err := c.resetIndex(ctx); err != nil {
