@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"os/exec"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -54,8 +55,11 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = outputGrace
-	err := cmd.Run()
-	if cmd.Process != nil {
+	err := cmd.Start()
+	if err == nil {
+		dismiss := guard(cmd.Process.Pid)
+		err = cmd.Wait()
+		dismiss()
 		_ = cmd.Cancel() // usually nothing is left
 	}
 	result := Result{Exit: cmd.ProcessState.ExitCode(), Output: output.String()}
@@ -69,6 +73,20 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 	}
 	result.Output = strings.TrimSpace(result.Output)
 	return result, nil
+}
+
+// guard kills a process group if this process dies before it calls dismiss. A
+// check that outlived its server would have no bound, and share a folder with the next.
+func guard(group int) (dismiss func()) {
+	watcher := exec.Command("/bin/sh", "-c", `read -r _; kill -s KILL -- "-$0"`, strconv.Itoa(group))
+	watcher.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if _, err := watcher.StdinPipe(); err != nil || watcher.Start() != nil {
+		return func() {} // the command is still bounded while this process lives
+	}
+	return func() {
+		_ = watcher.Process.Kill()
+		_ = watcher.Wait() // it was killed
+	}
 }
 
 // tail keeps the last TailSize bytes written to it.
