@@ -23,27 +23,37 @@ const (
 type arrivals struct {
 	mu     sync.Mutex
 	busy   bool
-	looked time.Time
+	wanted bool
 	later  *time.Timer
 	// absent has, by task, the base commit that was found to lack it.
 	absent map[string]string
 }
 
-// NoticeLandings looks in the background, unless it has just done so.
+// NoticeLandings looks in the background: at once, or shortly if it has just done so.
 func (f *Fleet) NoticeLandings() {
 	s := f.scheduler
 	s.arrivals.mu.Lock()
 	defer s.arrivals.mu.Unlock()
-	if s.busy || time.Since(s.looked) < arrivalPause || s.ctx.Err() != nil {
+	if s.wanted = true; s.busy || s.ctx.Err() != nil {
 		return
 	}
 	s.busy = true
-	go func() {
-		s.findArrivals(s.ctx)
-		s.arrivals.mu.Lock()
-		defer s.arrivals.mu.Unlock()
-		s.busy, s.looked = false, time.Now()
-	}()
+	s.running.Go(func() {
+		for s.stillWanted() {
+			s.findArrivals(s.ctx)
+			if sleep(s.ctx, nil, arrivalPause, false) != nil {
+				return
+			}
+		}
+	})
+}
+
+// stillWanted takes the request for a look. With none, the looker is no longer busy.
+func (a *arrivals) stillWanted() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.busy, a.wanted = a.wanted, false
+	return a.busy
 }
 
 func (s *scheduler) lookAgainLater() {
@@ -66,21 +76,36 @@ func (s *scheduler) findArrivals(ctx context.Context) {
 			bases[t.Base], _ = f.Repo.Tip(ctx, t.Base)
 		}
 		landed := false
-		if absent[t.ID] = bases[t.Base]; s.absent[t.ID] != bases[t.Base] {
+		if s.absent[t.ID] != bases[t.Base] {
 			landed, _ = f.Repo.Landed(ctx, t.Branch, t.Base) // a failure is a no
 		}
 		if t.PR != "" && !landed {
 			landed = f.mergedAs(ctx, t.PR, j.currentBatch().env) != ""
 			s.lookAgainLater()
 		}
-		if landed && t.Hold == "" {
-			s.between(func() {
-				if j.get().Phase == api.Parked && f.job(t.ID) == j {
-					_ = j.set(func(o *order) { o.Asked, o.Deadline = config.LandAsk, time.Time{} })
-					j.enter(api.Queued, "it has landed", nil)
-				}
-			})
+		if landed {
+			s.between(func() { s.welcome(j) })
+		} else {
+			absent[t.ID] = bases[t.Base]
 		}
 	}
 	s.absent = absent
+}
+
+// welcome queues a job whose work seems to have landed, for its worker to make
+// sure and tear down. A hold that muster put on its landing no longer applies.
+func (s *scheduler) welcome(j *job) {
+	if j.get().Phase != api.Parked || s.fleet.job(j.task) != j {
+		return
+	}
+	t, err := s.fleet.Board.Update(j.task, func(t *task.Task) error {
+		if t.Status == task.Ready && j.ownsHold(*t) {
+			t.Hold, t.HoldReason = "", ""
+		}
+		return nil
+	})
+	if err == nil && t.Status == task.Ready && t.Hold == "" {
+		_ = j.set(func(o *order) { o.Asked, o.Deadline = config.LandAsk, time.Time{} }) // it holds in memory at least
+		j.enter(api.Queued, "it has landed", nil)
+	}
 }

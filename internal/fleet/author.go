@@ -19,11 +19,20 @@ func (w *worker) author(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if w.job.get().BaseWasRed {
+		if _, err := w.leaveRedBase(ctx); err != nil {
+			return err
+		}
+	}
 	o := w.job.get()
 	if delivers(s.run.Outcome) && s.run.Turn > o.Answered {
 		// The result stands: the task is here for a merge, or the last server died just after the run.
 		err = w.checkOut(ctx)
 	} else {
+		// A person who sends work back has not passed its manual checks.
+		if err := w.approve(byHand, ""); err != nil {
+			return err
+		}
 		s.message = o.Message
 		err = s.perform(ctx, w.checkOut)
 	}

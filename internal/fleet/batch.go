@@ -17,6 +17,7 @@ import (
 type batch struct {
 	id    string
 	env   environ.Env
+	size  int
 	slots *semaphore.Weighted
 
 	mu       sync.Mutex
@@ -24,7 +25,7 @@ type batch struct {
 }
 
 func newBatch(id string, parallel int, env environ.Env) *batch {
-	return &batch{id: id, env: env, slots: semaphore.NewWeighted(int64(parallel))}
+	return &batch{id: id, env: env, size: parallel, slots: semaphore.NewWeighted(int64(parallel))}
 }
 
 // settings reads the settings afresh. A bad edit does not stop work that is

@@ -67,7 +67,12 @@ func (w *worker) atBench(ctx context.Context, gate, commit string, use func(*ben
 
 func (b *bench) set(ctx context.Context, commit string) error {
 	b.commit, b.broken = commit, nil
-	if err := b.repo.Scratch(ctx, b.path, commit); err != nil || b.settings.Setup == "" {
+	// The results never land, so no linter or search may find them.
+	code, err := b.repo.WithoutResults(ctx, commit)
+	if err != nil {
+		return err
+	}
+	if err := b.repo.Scratch(ctx, b.path, code); err != nil || b.settings.Setup == "" {
 		return err
 	}
 	b.doing("running setup: %s", b.settings.Setup)

@@ -39,7 +39,10 @@ func (w *worker) checkOut(ctx context.Context) error {
 	if err := w.setUp(ctx); err != nil {
 		return err
 	}
-	return w.catchUp(ctx)
+	if err := w.catchUp(ctx); err != nil {
+		return err
+	}
+	return w.setUp(ctx) // again after a merge, which may bring new dependencies
 }
 
 func (w *worker) create(ctx context.Context, tree worktree.Worktree) error {
@@ -52,11 +55,11 @@ func (w *worker) create(ctx context.Context, tree worktree.Worktree) error {
 	}
 	var err error
 	if w.task.Branch == "" && len(o.Merges) == 0 {
-		if spec.Also, err = w.unlanded(ctx); err != nil {
+		if o.BuiltOn, spec.Also, err = w.unlanded(ctx); err != nil {
 			return err
 		}
 	}
-	if err := w.job.set(func(o *order) { o.SetUp = false }); err != nil {
+	if err := w.job.set(func(stored *order) { stored.SetUp, stored.BuiltOn = false, o.BuiltOn }); err != nil {
 		return err
 	}
 	_, start, err := w.repo.Create(ctx, spec)
@@ -73,11 +76,11 @@ func (w *worker) create(ctx context.Context, tree worktree.Worktree) error {
 	return w.update(func(t *task.Task) { t.Branch, t.Start = tree.Branch, cmp.Or(t.Start, start) })
 }
 
-// unlanded returns the tips of the prerequisites whose work the base lacks.
-func (w *worker) unlanded(ctx context.Context) (tips []string, _ error) {
+// unlanded returns the prerequisites whose work the base lacks, and their tips.
+func (w *worker) unlanded(ctx context.Context) (ids, tips []string, _ error) {
 	prerequisites, err := w.prerequisites(w.task)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, p := range prerequisites {
 		// A pull request is merged on the remote, and the local base may not have it yet.
@@ -86,20 +89,20 @@ func (w *worker) unlanded(ctx context.Context) (tips []string, _ error) {
 		}
 		tip, err := w.repo.Tip(ctx, p.Branch)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if tip == "" && p.Status == task.Done {
 			continue
 		}
 		landed, err := w.repo.Landed(ctx, p.Branch, w.task.Base)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if !landed {
-			tips = append(tips, tip)
+			ids, tips = append(ids, p.ID), append(tips, tip)
 		}
 	}
-	return tips, nil
+	return ids, tips, nil
 }
 
 // prerequisites are the tasks that one follows. One that had nothing to
@@ -211,7 +214,7 @@ func (w *worker) catchUp(ctx context.Context) error {
 	if err := w.update(func(t *task.Task) { t.Start = start }); err != nil {
 		return err
 	}
-	return w.job.set(func(o *order) { o.Merges, o.Rebase = nil, "" })
+	return w.job.set(func(o *order) { o.Merges, o.Rebase, o.SetUp = nil, "", false })
 }
 
 // merge merges a commit into the worktree. Conflicts go to a fixer.

@@ -53,10 +53,14 @@ func (w *worker) test(ctx context.Context, tip string, changed bool) error {
 		check = ""
 	}
 	passed, err := w.examine(ctx, tip, check, w.task.Checks, false)
-	if err == nil && passed {
-		err = w.job.set(func(o *order) { o.Checked = check != "" })
+	if err != nil || !passed {
+		return err
 	}
-	return w.passIf(passed, err)
+	patch, err := w.patchKey(ctx, tip)
+	if err != nil {
+		return err
+	}
+	return w.passIf(true, w.job.set(func(o *order) { o.Checked, o.Tested = check != "", patch }))
 }
 
 // examine runs a check and some commands on a commit, and reports whether all
@@ -158,12 +162,37 @@ func (w *worker) actOn(ctx context.Context, f finding) error {
 		return held(task.Failed, "`%s` gave no verdict, so the change is neither passed nor blamed: %s", f.Command, lastLines(f.Output, 3))
 	case !f.baseFails:
 		return w.sendBack(ctx, problem, findings+"Find the cause, mend it and commit. Do not weaken the check.", true)
+	}
+	switch left, err := w.leaveRedBase(ctx); {
+	case err != nil:
+		return err
+	case left:
+		return w.moveTo(task.Active)
 	case w.job.get().BaseWasRed:
-		return held(task.Failed, "%s, and it fails on %s without this change too", problem, w.task.Base)
+		return held(task.Failed, "%s, and it fails on %s without this change too; mend that, then run `muster retry %s`", problem, w.task.Base, w.task.ID)
 	}
 	if err := w.job.set(func(o *order) { o.BaseWasRed = true }); err != nil {
 		return err
 	}
 	return w.sendBack(ctx, problem, findings+"It fails without your change too. If making it pass is part of your task, "+
 		"do that and commit. If it is not, finish with `failed` and say what is broken.", false)
+}
+
+// leaveRedBase has the base merged into a branch that started from a failing
+// commit of it, and reports whether there is anything newer to merge.
+func (w *worker) leaveRedBase(ctx context.Context) (bool, error) {
+	base, err := w.repo.Resolve(ctx, w.task.Base)
+	if err != nil || base == w.task.Start || w.job.get().Repairs >= maxRepairs {
+		return false, err
+	}
+	if newer, err := w.repo.IsAncestor(ctx, w.task.Start, base); err != nil || !newer {
+		return false, err
+	}
+	w.tell(record.EventProgress, "it started from a commit that fails the check, so it catches up with %s", w.task.Base)
+	return true, w.job.set(func(o *order) {
+		o.Merges, o.Rebase, o.Repairs, o.BaseWasRed = []string{base}, base, o.Repairs+1, false
+		if o.Message != "" {
+			o.Message += "\n\nSince then a newer " + w.task.Base + " has been merged into your branch, which may have mended it."
+		}
+	})
 }

@@ -36,6 +36,8 @@ type order struct {
 	// Rebase is the base commit among Merges, from which the change is then measured.
 	Rebase  string `json:"rebase,omitempty"`
 	Repairs int    `json:"repairs,omitempty"`
+	// BuiltOn are the tasks whose work had not landed when the branch took it in.
+	BuiltOn []string `json:"built_on,omitempty"`
 
 	// Answered is the author's last turn whose result has been acted on and
 	// found wanting. Message is what the next turn must be told.
@@ -48,6 +50,8 @@ type order struct {
 	// Approved has, by gate, the id of the patch that passed it.
 	Approved map[string]string `json:"approved,omitempty"`
 	Checked  bool              `json:"checked,omitempty"`
+	// Tested is the id of the patch that last passed testing.
+	Tested string `json:"tested,omitempty"`
 
 	// Asked is how a person asked for the task to land, whatever Options.Land says.
 	Asked config.Land `json:"asked,omitempty"`
@@ -64,7 +68,7 @@ func positionOf(t task.Task) *position { return &position{t.Status, t.Hold} }
 
 // passedBy reports whether a person has let the task through, rather than sent it back.
 func (p position) passedBy(t task.Task) bool {
-	sentBack := t.Status.Unstarted() || t.Status == task.Active && p.Status != task.Active
+	sentBack := t.Status != p.Status && (t.Status.Unstarted() || t.Status == task.Active)
 	return t.Hold == "" && !sentBack && p != *positionOf(t)
 }
 
@@ -116,6 +120,11 @@ func (j *job) explain(note, waitsOn string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.order.Note, j.waitsOn = note, waitsOn
+}
+
+// ownsHold reports whether muster put the task's hold on it, and not a person.
+func (j *job) ownsHold(t task.Task) bool {
+	return j != nil && t.HoldReason != "" && j.get().Note == t.HoldReason
 }
 
 func (j *job) hasWorker() bool {

@@ -3,7 +3,6 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,13 +13,6 @@ import (
 	"muster/internal/roster"
 	"muster/internal/task"
 	"muster/worktree"
-)
-
-const (
-	// maxRepairs bounds how often a task that keeps meeting new conflicts is mended.
-	maxRepairs = 8
-	// maxRaces bounds how often a landing starts again because someone else moved the base.
-	maxRaces = 10
 )
 
 // landing is how the job's task is to land.
@@ -54,16 +46,13 @@ func (w *worker) land(ctx context.Context) error {
 		w.tell(record.EventReady, "ready on %s: %s", t.Branch, reason)
 		return pause{note: reason}
 	}
-	prerequisites, err := w.prerequisites(t)
-	if err != nil {
+	if err := w.awaitPrerequisites(o); err != nil {
 		return err
 	}
-	for _, p := range prerequisites {
-		if !cleared(&p, o) {
-			return pause{after: p.ID, note: "lands after " + p.ID}
-		}
-	}
 	if err := w.awaitQuiet(ctx, o); err != nil {
+		return err
+	}
+	if tip, err := w.testedTip(ctx); err != nil || tip == "" {
 		return err
 	}
 	if o.landing() == config.LandPR {
@@ -99,6 +88,48 @@ func (w *worker) keptForPerson(ctx context.Context, o order) (string, error) {
 	return "", err
 }
 
+// awaitPrerequisites pauses a task until those that it follows have landed. Its
+// branch would bring along any that it is built on, whatever the board now says.
+func (w *worker) awaitPrerequisites(o order) error {
+	prerequisites, err := w.prerequisites(w.task)
+	if err != nil {
+		return err
+	}
+	for _, id := range o.BuiltOn {
+		switch p, err := w.Board.Task(id); {
+		case o.Asked != "":
+		case fault.Is(err, task.NotFound), p.Status == task.Cancelled:
+			return held(task.NeedsReplan, "it is built on %s, which was given up, and landing it would land the work of both", id)
+		case err != nil:
+			return err
+		default:
+			prerequisites = append(prerequisites, p)
+		}
+	}
+	for _, p := range prerequisites {
+		if !cleared(&p, o) {
+			return pause{after: p.ID, note: "lands after " + p.ID}
+		}
+	}
+	return nil
+}
+
+// testedTip returns the commit to land. If the change is no longer the one that
+// passed the gates, and no person asked for it, it goes through them again and the commit is "".
+func (w *worker) testedTip(ctx context.Context) (string, error) {
+	tip, err := w.repo.Resolve(ctx, w.task.Branch)
+	o := w.job.get()
+	if err != nil || o.Asked != "" || o.Tested == "" {
+		return tip, err
+	}
+	if patch, err := w.patchKey(ctx, tip); err != nil || patch == o.Tested {
+		return tip, err
+	}
+	w.tell(record.EventProgress, "its branch has changed since it was tested")
+	first, _ := w.settings.Flow.After(task.Active)
+	return "", w.moveTo(first.Status)
+}
+
 // awaitQuiet waits until nobody is at work in the worktree, and requires it to be clean.
 func (w *worker) awaitQuiet(ctx context.Context, o order) error {
 	w.doing("waits for its agent to be at rest")
@@ -122,91 +153,6 @@ func (w *worker) awaitQuiet(ctx context.Context, o order) error {
 			worktree.Name(dirty), tree.Path, w.task.ID)
 	}
 	return err
-}
-
-// mergeIntoBase checks the commit that would become the base, and then makes it so.
-func (w *worker) mergeIntoBase(ctx context.Context) error {
-	w.doing("waits in the landing queue")
-	select {
-	case w.landing <- struct{}{}:
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-	var commit string
-	var err error
-	for race := 0; race == 0 || race < maxRaces && fault.Is(err, worktree.BaseMoved); race++ {
-		commit, err = w.tryMerge(ctx)
-	}
-	<-w.landing
-	if fault.Is(err, worktree.EditsInTheWay) || fault.Is(err, worktree.BaseBusy) {
-		p := held(task.NeedsReview, "%s", describe(err))
-		p.gate = true
-		return p
-	}
-	if err != nil || commit == "" {
-		return err
-	}
-	return w.finish(ctx, commit)
-}
-
-// tryMerge returns the new base, or "" if the task has gone back for more work.
-func (w *worker) tryMerge(ctx context.Context) (string, error) {
-	t := w.task
-	base, err := w.repo.Resolve(ctx, "refs/heads/"+t.Base)
-	if err != nil {
-		return "", fmt.Errorf("it can land only on a local branch: %w", err)
-	}
-	w.doing("merging into %s", t.Base)
-	merged, err := w.repo.Merge(ctx, base, t.Branch, fmt.Sprintf("Merge %s: %s", t.Branch, t.Title))
-	if fault.Is(err, worktree.Conflict) {
-		if w.job.get().Repairs >= maxRepairs {
-			return "", held(task.Failed, "it still conflicts with %s after %d repairs", t.Base, maxRepairs)
-		}
-		if err := w.job.set(func(o *order) { o.Merges, o.Rebase, o.Repairs = []string{base}, base, o.Repairs+1 }); err != nil {
-			return "", err
-		}
-		return "", w.moveTo(task.Active)
-	}
-	if err != nil {
-		return "", err
-	}
-	if passed, err := w.checkMerge(ctx, base, merged); err != nil || !passed {
-		return "", err
-	}
-	// The check may have taken long enough for a person to change their mind.
-	if now, err := w.Board.Task(t.ID); err != nil || now.Status != task.Ready || now.Hold != "" {
-		return "", err
-	}
-	if err := w.job.set(func(o *order) { o.Merge = merged }); err != nil {
-		return "", err
-	}
-	// Stopping git halfway through the user's checkout would be worse than landing.
-	return merged, w.repo.Advance(context.WithoutCancel(ctx), t.Base, base, merged)
-}
-
-func (w *worker) checkMerge(ctx context.Context, base, merged string) (bool, error) {
-	check := w.settings.CheckCommand()
-	if check == "" {
-		return true, nil
-	}
-	var failure *finding
-	err := w.atBench(ctx, "landing", merged, func(b *bench) (err error) {
-		failure, err = b.check(ctx, check, base)
-		return err
-	})
-	if err != nil || failure == nil {
-		return err == nil, err
-	}
-	if failure.Verdict == record.Fail && failure.baseFails {
-		return false, held(task.Failed, "`%s` fails on %s as it is; once that is mended, run `muster land %s`", check, w.task.Base, w.task.ID)
-	}
-	if failure.Verdict == record.Fail {
-		// The author can only mend what it can see.
-		if err := w.job.set(func(o *order) { o.Merges, o.Rebase = []string{base}, base }); err != nil {
-			return false, err
-		}
-	}
-	return false, w.actOn(ctx, *failure)
 }
 
 // landedAs returns the base's commit that has a task's work, or "".

@@ -87,15 +87,28 @@ func (f *Fleet) moving(j *job, seen map[*job]bool) (bool, time.Time) {
 	case waitsOn != "":
 		return f.moving(f.job(waitsOn), seen)
 	}
-	for _, other := range f.allJobs() {
-		if other.hasWorker() && other.get().Batch == o.Batch {
-			if moving, until := f.moving(other, seen); moving {
-				return true, until
-			}
+	return f.slotWillFree(j.currentBatch())
+}
+
+// slotWillFree is moving for a job that waits for a slot: it gets one unless
+// every slot has an agent that is blocked.
+func (f *Fleet) slotWillFree(b *batch) (bool, time.Time) {
+	stuck := 0
+	var soonest time.Time
+	for _, j := range f.allJobs() {
+		j.mu.Lock()
+		blocked := j.batch == b && !j.patience.IsZero()
+		j.mu.Unlock()
+		if !blocked {
+			continue
+		}
+		if moving, until := f.moving(j, map[*job]bool{}); !moving {
+			stuck++
+		} else if soonest.IsZero() || !until.IsZero() && until.Before(soonest) {
+			soonest = until
 		}
 	}
-	// A worker that waits for a slot which nobody holds is about to have it.
-	return working && len(seen) == 1, time.Time{}
+	return stuck < b.size, soonest
 }
 
 func (f *Fleet) active(ids []string) (active []api.Work, queued int) {

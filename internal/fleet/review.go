@@ -90,7 +90,10 @@ func (w *worker) seekApproval(ctx context.Context, role, tip string) (bool, erro
 	evidence := record.Evidence{Task: w.task.ID, Gate: gate, Commit: tip, Verdict: record.Fail, Output: findings, At: time.Now()}
 	if run.Verdict == string(collect.Approve) {
 		evidence.Verdict = record.Pass
-		return true, cmp.Or(w.keep(evidence), w.approve(gate, patch))
+		if err := w.keep(evidence); err != nil {
+			return false, err
+		}
+		return true, w.approve(gate, patch)
 	}
 	if err := w.keep(evidence); err != nil {
 		return false, err

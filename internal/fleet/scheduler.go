@@ -58,7 +58,9 @@ func (s *scheduler) start() {
 }
 
 func (s *scheduler) close() {
+	s.arrivals.mu.Lock() // so that no look for them starts after this
 	s.stop(errHandover)
+	s.arrivals.mu.Unlock()
 	s.running.Wait()
 }
 
@@ -79,6 +81,11 @@ func (s *scheduler) look() {
 	if len(jobs) == 0 {
 		return
 	}
+	// Asked before the board is read, or a worker that ends in between would be judged by its task's past.
+	working := make(map[*job]bool, len(jobs))
+	for _, j := range jobs {
+		working[j] = j.hasWorker()
+	}
 	all, err := s.fleet.Board.Tasks()
 	if err != nil {
 		slog.Warn("nothing starts until the board is mended", "error", err)
@@ -95,7 +102,10 @@ func (s *scheduler) look() {
 	}
 	starting := map[string]*job{}
 	for _, j := range jobs {
-		if s.tend(j, byID) {
+		switch t := byID[j.task]; {
+		case working[j] && (t == nil || t.Status == task.Cancelled):
+			j.interrupt(halt{outcome: record.Cancelled, reason: "task_cancelled", detail: "the task was cancelled"})
+		case !working[j] && s.tend(j, byID):
 			starting[j.task] = j
 		}
 	}
@@ -104,17 +114,10 @@ func (s *scheduler) look() {
 	}
 }
 
-// tend acts on what has become of a job's task, and reports whether the job
-// waits to start its author.
+// tend acts on what has become of the task of a job with no worker, and reports
+// whether the job waits to start its author.
 func (s *scheduler) tend(j *job, board map[string]*task.Task) bool {
-	t := board[j.task]
-	if j.hasWorker() {
-		if t == nil || t.Status == task.Cancelled {
-			j.interrupt(halt{outcome: record.Cancelled, reason: "task_cancelled", detail: "the task was cancelled"})
-		}
-		return false
-	}
-	o := j.get()
+	t, o := board[j.task], j.get()
 	switch {
 	case o.Phase == api.Working && t != nil:
 		s.launch(j, false) // the last server's
@@ -126,8 +129,10 @@ func (s *scheduler) tend(j *job, board map[string]*task.Task) bool {
 			j.enter(api.Queued, "", nil)
 			s.kick()
 		}
-	case t.Hold != "" || t.Status == task.Icebox:
+	case t.Status == task.Icebox:
 		j.enter(api.Parked, "", nil)
+	case t.Hold != "":
+		j.enter(api.Parked, "", positionOf(*t))
 	case !o.Deadline.IsZero() && time.Now().After(o.Deadline):
 		j.enter(api.Parked, "the time ran out before it could go on", nil)
 	case t.Status == task.Planned || t.Status == task.Active:

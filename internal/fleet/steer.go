@@ -39,6 +39,16 @@ func (f *Fleet) halt(ids []string, why halt) {
 	}
 }
 
+// closeGate keeps a job that waits at a gate from going on under its old order
+// when a request that is about to replace it lifts the task's hold.
+func (f *Fleet) closeGate(id string) {
+	f.scheduler.between(func() {
+		if j := f.job(id); j != nil && j.get().Gate != nil {
+			j.enter(api.Parked, j.get().Note, nil)
+		}
+	})
+}
+
 // Stop ends the tasks' agents and landings. Asking for the tasks again resumes them.
 func (f *Fleet) Stop(ctx context.Context, caller api.Caller, tasks api.TaskIDs) (api.Report, error) {
 	f.steering.Lock()
@@ -121,6 +131,7 @@ func (f *Fleet) Retry(ctx context.Context, caller api.Caller, req api.RetryReque
 	} else if message != "" {
 		message = "A person has looked at your work, and says:\n\n" + message
 	}
+	f.closeGate(t.ID)
 	if t, err = f.Board.Update(t.ID, func(t *task.Task) error {
 		r.assign(t, base)
 		if t.Hold, t.HoldReason = "", ""; message != "" && !t.Status.Unstarted() {
@@ -135,7 +146,7 @@ func (f *Fleet) Retry(ctx context.Context, caller api.Caller, req api.RetryReque
 	}
 	return r.enqueue([]task.Task{t}, func(t task.Task, o *order) error {
 		o.Options.Permissions, o.Options.Land = cmp.Or(req.Permissions, o.Options.Permissions), cmp.Or(req.Land, o.Options.Land)
-		o.Rounds, o.Repairs, o.Rejected, o.BaseWasRed = 0, 0, "", false
+		o.Rounds, o.Repairs, o.Rejected = 0, 0, ""
 		if t.Status != task.Active || len(o.Merges) > 0 && message == "" {
 			return nil
 		}
@@ -163,6 +174,7 @@ func (f *Fleet) Land(ctx context.Context, caller api.Caller, req api.LandRequest
 		if t.Hold == "" {
 			continue
 		}
+		f.closeGate(t.ID)
 		if _, err := f.Release(ctx, caller, api.ID{ID: t.ID}); err != nil {
 			return api.Cursor{}, err
 		}
@@ -176,10 +188,7 @@ func (f *Fleet) Land(ctx context.Context, caller api.Caller, req api.LandRequest
 
 func (f *Fleet) landable(req api.LandRequest) (tasks []task.Task, err error) {
 	// A hold that muster put on a landing is lifted by asking again; a person's is not.
-	free := func(t task.Task) bool {
-		j := f.job(t.ID)
-		return t.Hold == "" || j != nil && j.get().Note == t.HoldReason
-	}
+	free := func(t task.Task) bool { return t.Hold == "" || f.job(t.ID).ownsHold(t) }
 	if req.All {
 		tasks, err = f.Board.Tasks()
 		return slices.DeleteFunc(tasks, func(t task.Task) bool { return t.Status != task.Ready || t.Hidden || !free(t) }), err
