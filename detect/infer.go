@@ -41,11 +41,11 @@ func (t *Tracker) fromHooksAndScreen(now time.Time) State {
 		t.memory.Started = true
 	}
 	switch {
+	case shown.Status == Working && t.Hooked() && !t.memory.InTurn && !t.passed(t.endedAt, stillTime, now):
+		t.source, t.trailing = "hook", true
+		return t.atRest()
 	case shown.Status == Working:
-		// A hook can end a quick turn before its spinner is even painted.
-		if !t.Hooked() || t.passed(t.endedAt, stillTime, now) {
-			t.begin(now)
-		}
+		t.begin(now)
 		return State{Status: Working}
 	case t.memory.InTurn:
 		return t.inTurn(recognised, now)

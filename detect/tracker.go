@@ -49,7 +49,8 @@ type Tracker struct {
 	message string
 	escaped bool
 
-	reading Reading
+	reading  Reading
+	trailing bool
 
 	born       time.Time
 	reportedAt time.Time // the latest report
@@ -77,6 +78,10 @@ func (t *Tracker) Reading() Reading { return t.reading }
 
 // Hooked reports whether the agent's hooks have been heard from.
 func (t *Tracker) Hooked() bool { return t.hook.Event != "" }
+
+// Trailing reports whether the screen still shows a turn that a hook has ended.
+// A quick turn can be over before its spinner is even painted.
+func (t *Tracker) Trailing() bool { return t.trailing }
 
 // HasComposer reports whether the kind has rules to find its composer.
 func (t *Tracker) HasComposer() bool { return t.reader.bottom != nil }
@@ -110,7 +115,7 @@ func (t *Tracker) Escape(now time.Time) {
 
 // Update returns the state, and the turns that began and ended since the last call.
 func (t *Tracker) Update(now time.Time) (State, []Edge) {
-	t.deadline = time.Time{}
+	t.deadline, t.trailing = time.Time{}, false
 	if state, ok := t.fromReports(now); ok {
 		t.state = state
 	} else {

@@ -95,6 +95,19 @@ func TestHooksOutlastAStillScreenButNotAnInterruption(t *testing.T) {
 	s.is(Idle, "", Interrupted)
 }
 
+func TestSpinnerPaintedAfterTheStopHookIsNoNewTurn(t *testing.T) {
+	s := newScene(t)
+	s.fire(Hook{Event: "UserPromptSubmit"})
+	s.fire(Hook{Event: "Stop"})
+	s.draw("❯ go", "❯", "esc to interrupt")
+	if s.is(Idle, "", Finished); !s.Trailing() {
+		t.Error("the spinner is not noted")
+	}
+	s.draw("● ok", "❯", "")
+	s.wait(time.Minute)
+	s.is(Idle, "", Finished)
+}
+
 func TestStopHookWithBackgroundWork(t *testing.T) {
 	s := newScene(t)
 	s.fire(Hook{Event: "UserPromptSubmit"})

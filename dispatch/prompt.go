@@ -110,7 +110,8 @@ func (a *Agent) atRest() bool {
 // inFlux reports whether a refusal now might only be a screen that lags behind.
 func (a *Agent) inFlux() bool {
 	reading := a.tracker.Reading()
-	return a.keyboard.unechoed() || a.sending == nil && a.atRest() && a.tracker.HasComposer() && (!reading.Composer || reading.Draft != "" && !a.leftover())
+	return a.keyboard.unechoed() || a.tracker.Trailing() ||
+		a.sending == nil && a.atRest() && a.tracker.HasComposer() && (!reading.Composer || reading.Draft != "" && !a.leftover())
 }
 
 // refusal says why no prompt can start now, or returns nil.
@@ -129,7 +130,7 @@ func (a *Agent) obstacle() *fault.Error {
 		return a.notRunning()
 	case a.keyboard.held:
 		return fault.New(InputBusy, "a person has taken over the agent's pane").WithHint("use --queue, or wait until they leave it").Temporary()
-	case a.state.Status == detect.Working:
+	case a.state.Status == detect.Working, a.tracker.Trailing():
 		return errBusy()
 	case a.state.Status == detect.Blocked && !a.atRest():
 		return a.blocked()

@@ -43,7 +43,7 @@ func (a *Agent) startSubmission(r *record, fromQueue bool) {
 		a.mu.Unlock()
 		a.save() // from here on, a crash cannot lead to a second paste
 		a.mu.Lock()
-		a.refresh()
+		a.watch(a.ctx, 2*echoTime, func() bool { return !a.tracker.Trailing() })
 		a.eraseLeftover()
 		obstacle := a.obstacle()
 		if a.ctx.Err() != nil {
@@ -179,7 +179,7 @@ func (a *Agent) derailed() bool { return !a.atRest() && a.state.Status != detect
 
 // enterIsSafe reports whether Enter would submit our text. At a dialog it would approve.
 func (a *Agent) enterIsSafe(s *submission) bool {
-	return a.atRest() && !s.hooked && a.inForeground() && (!a.tracker.HasComposer() || a.tracker.Reading().Draft != "")
+	return a.atRest() && !a.tracker.Trailing() && !s.hooked && a.inForeground() && (!a.tracker.HasComposer() || a.tracker.Reading().Draft != "")
 }
 
 // attribute holds back the turn that follows our Enter until the evidence ties
