@@ -2,7 +2,10 @@ package config
 
 import (
 	"bytes"
+	"cmp"
+	"encoding"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -67,18 +70,48 @@ func (s *Settings) overlay(path string, trusted bool) error {
 	if err := decode(path, text, s); err != nil {
 		return err
 	}
-	if err := s.derive(); err != nil {
-		return fault.New(Invalid, "%s: %w", place(path, text, err), err).WithHint("correct that key")
+	if err := cmp.Or(checkChoices(reflect.ValueOf(*s), ""), s.derive()); err != nil {
+		hint := "correct that key"
+		if cause, ok := errors.AsType[*fault.Error](err); ok {
+			hint = cmp.Or(cause.Hint, hint)
+		}
+		return fault.New(Invalid, "%s: %w", place(path, text, err), err).WithHint("%s", hint)
 	}
 	return nil
 }
 
 func decode(path string, text []byte, into *Settings) error {
-	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(into)
+	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().EnableUnmarshalerInterface().Decode(into)
 	if err != nil {
 		return explain(path, err)
 	}
 	return nil
+}
+
+// checkChoices has each string type that knows its own values check them. The
+// decoder fills a string without asking its type.
+func checkChoices(value reflect.Value, key string) (err error) {
+	switch value.Kind() {
+	case reflect.String:
+		if choice, ok := reflect.TypeAssert[encoding.TextUnmarshaler](reflect.New(value.Type())); ok && value.Len() > 0 {
+			if err := choice.UnmarshalText([]byte(value.String())); err != nil {
+				return fmt.Errorf("%s: %w", strings.Trim(key, "."), err)
+			}
+		}
+	case reflect.Struct:
+		for field, inner := range value.Fields() {
+			if name := keyOf(field); name != "" || field.Anonymous {
+				err = cmp.Or(err, checkChoices(inner, strings.TrimSuffix(key+"."+name, ".")))
+			}
+		}
+	case reflect.Map:
+		for name, inner := range value.Seq2() {
+			err = cmp.Or(err, checkChoices(inner, key+"."+name.String()))
+		}
+	case reflect.Pointer:
+		return checkChoices(value.Elem(), key)
+	}
+	return err
 }
 
 func (s *Settings) needingTrust() (keys []string) {

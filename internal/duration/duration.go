@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pelletier/go-toml/v2/unstable"
 )
 
 const (
@@ -84,6 +86,14 @@ func (d *Duration) UnmarshalText(text []byte) error {
 		return nil
 	}
 	return d.Set(string(text))
+}
+
+// UnmarshalTOML takes a string or a number, which the decoder would store as nanoseconds.
+func (d *Duration) UnmarshalTOML(value []byte) error {
+	if err := d.Set(strings.Trim(string(value), `"'`)); err != nil {
+		return unstable.NewParserError(value, "%v", err)
+	}
+	return nil
 }
 
 // Elapsed shows time spent in at most two units: 45s, 3m05s, 2h10m.
