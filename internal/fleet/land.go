@@ -98,8 +98,8 @@ func (w *worker) awaitPrerequisites(o order) error {
 	for _, id := range o.BuiltOn {
 		switch p, err := w.Board.Task(id); {
 		case o.Asked != "":
-		case fault.Is(err, task.NotFound), p.Status == task.Cancelled:
-			return held(task.NeedsReplan, "it is built on %s, which was given up, and landing it would land the work of both", id)
+		case fault.Is(err, task.NotFound):
+			prerequisites = append(prerequisites, task.Task{ID: id, Status: task.Cancelled})
 		case err != nil:
 			return err
 		default:
@@ -107,6 +107,9 @@ func (w *worker) awaitPrerequisites(o order) error {
 		}
 	}
 	for _, p := range prerequisites {
+		if p.Status == task.Cancelled {
+			return held(task.NeedsReplan, "it is built on %s, which was given up, and landing it would land the work of both", p.ID)
+		}
 		if !cleared(&p, o) {
 			return pause{after: p.ID, note: "lands after " + p.ID}
 		}

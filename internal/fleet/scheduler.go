@@ -137,7 +137,7 @@ func (s *scheduler) tend(j *job, board map[string]*task.Task) bool {
 		j.enter(api.Parked, "the time ran out before it could go on", nil)
 	case t.Status == task.Planned || t.Status == task.Active:
 		return true
-	case t.Status != task.Ready || cleared(board[j.awaited()], o):
+	case t.Status != task.Ready || !j.landsAfter(board[j.awaited()]):
 		s.launch(j, false)
 	}
 	return false
@@ -146,6 +146,11 @@ func (s *scheduler) tend(j *job, board map[string]*task.Task) bool {
 // cleared reports whether a prerequisite no longer keeps an order from landing.
 func cleared(prerequisite *task.Task, o order) bool {
 	return prerequisite == nil || prerequisite.Status == task.Done || prerequisite.PR != "" && o.landing() == config.LandPR
+}
+
+// landsAfter reports whether a ready job has still to wait for the task that it last waited for.
+func (j *job) landsAfter(t *task.Task) bool {
+	return !cleared(t, j.get()) && t.ID != j.task && t.Status != task.Cancelled
 }
 
 func (j *job) awaited() string {

@@ -210,7 +210,12 @@ func (f *Fleet) landable(req api.LandRequest) (tasks []task.Task, err error) {
 			return nil, err
 		}
 		for _, p := range prerequisites {
-			if req.Mode != config.LandAsk && !cleared(&p, order{Asked: req.Mode}) && !slices.Contains(req.Tasks, p.ID) {
+			switch {
+			case req.Mode == config.LandAsk:
+			case p.Status == task.Cancelled:
+				return nil, fault.New(TaskNotReady, "task %s lands after %s, which is cancelled", t.ID, p.ID).
+					WithHint("to land it anyway, with any work of %s that it is built on, change `muster task edit %s --after`", p.ID, t.ID)
+			case !cleared(&p, order{Asked: req.Mode}) && !slices.Contains(req.Tasks, p.ID):
 				return nil, fault.New(TaskNotReady, "task %s lands after %s, which is %s", t.ID, p.ID, p.Status).WithHint("run `muster land %s %s`", p.ID, t.ID)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/board"
 	"muster/internal/config"
 	"muster/internal/record"
 	"muster/internal/task"
@@ -116,6 +117,8 @@ func (w *worker) rest(why error) {
 	p, ok := errors.AsType[pause](why)
 	if h, halted := errors.AsType[halt](why); halted {
 		p = pause{hold: h.hold, note: h.detail}
+	} else if fault.Is(why, board.Corrupt) {
+		p = pause{after: w.job.task, note: why.Error()} // the scheduler takes it up once the file is mended
 	} else if !ok {
 		p = held(task.Failed, "%s", describe(why))
 	}
