@@ -2,6 +2,10 @@ package roles
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"muster/fault"
 )
@@ -16,11 +20,36 @@ const (
 	High   Tier = "high"
 )
 
+// PlannerSeat is the one seat that is not named after a role of the lifecycle.
+const PlannerSeat = "planner"
+
+// Pause as a fallback waits for the agent to recover.
+const Pause = "pause"
+
+// LastRung is the flat setting, or the default agent.
+const LastRung = 4
+
+// SeatNames lists the seats.
+func SeatNames() []string { return []string{Coder, Reviewer, Fixer, PlannerSeat} }
+
+// Tiers lists the tiers, weakest first.
+func Tiers() []Tier { return []Tier{Low, Medium, High} }
+
 // Occupant is the agent that sits in a seat.
 type Occupant struct {
-	Agent  string `toml:"agent" json:"agent,omitempty"`
-	Model  string `toml:"model" json:"model,omitempty"`
+	Agent  string `toml:"agent" json:"agent"`
+	Model  string `toml:"model" json:"model"`
 	Effort string `toml:"effort" json:"effort,omitempty"`
+	// Fallback serves while this one's provider fails: SEAT, SEAT.TIER, AGENT[:MODEL] or Pause.
+	Fallback string `toml:"fallback" json:"fallback,omitempty"`
+}
+
+// String is AGENT[:MODEL].
+func (o Occupant) String() string { return strings.TrimSuffix(o.Agent+":"+o.Model, ":") }
+
+func parseOccupant(text string) (o Occupant) {
+	o.Agent, o.Model, _ = strings.Cut(text, ":")
+	return o
 }
 
 // Seat is flat, or has an occupant for each tier.
@@ -31,8 +60,54 @@ type Seat struct {
 	High   *Occupant `toml:"high" json:"high,omitempty"`
 }
 
-// Seats are keyed by the seat's name: coder, reviewer or fixer.
+func (s *Seat) slot(tier Tier) **Occupant {
+	switch tier {
+	case Low:
+		return &s.Low
+	case High:
+		return &s.High
+	}
+	return &s.Medium
+}
+
+func (s Seat) at(tier Tier) Occupant { return *cmp.Or(*s.slot(tier), &Occupant{}) }
+
+// Seats are keyed by the seat's name.
 type Seats map[string]Seat
+
+// With returns the seats and one more, given as SEAT[.TIER]=AGENT[:MODEL].
+func (s Seats) With(text string) (Seats, error) {
+	place, who, _ := strings.Cut(text, "=")
+	occupant := parseOccupant(who)
+	if occupant.Agent == "" {
+		return nil, fault.New(fault.Usage, "%q names no agent", text).WithHint("write SEAT[.TIER]=AGENT[:MODEL], as in coder.high=claude:opus")
+	}
+	name, tier, err := ParsePlace(place)
+	if err != nil {
+		return nil, err
+	}
+	seat, seats := s[name], Seats{}
+	if tier == "" {
+		seat.Occupant = occupant
+	} else {
+		*seat.slot(tier) = &occupant
+	}
+	maps.Copy(seats, s)
+	seats[name] = seat
+	return seats, nil
+}
+
+// ParsePlace reads SEAT or SEAT.TIER.
+func ParsePlace(text string) (seat string, tier Tier, err error) {
+	seat, name, tiered := strings.Cut(text, ".")
+	if !slices.Contains(SeatNames(), seat) {
+		return "", "", fault.New(fault.Usage, "unknown seat %q", seat).WithHint("the seats are %s", strings.Join(SeatNames(), ", "))
+	}
+	if tiered {
+		tier, err = ParseTier(name)
+	}
+	return seat, tier, err
+}
 
 // Binding is a resolved seat. Agent is empty where the default agent serves.
 type Binding struct {
@@ -51,26 +126,78 @@ func Resolve(overrides, settings Seats, seat string, tier Tier) Binding {
 		if occupant == (Occupant{}) {
 			continue
 		}
-		// A rung that names only a model keeps the agent from the rungs below.
+		// A rung that names only a model keeps the agent from the rungs below, and an agent keeps its fallback.
 		for _, below := range ladder[i+1:] {
-			occupant.Agent = cmp.Or(occupant.Agent, below.Agent)
+			if occupant.Agent = cmp.Or(occupant.Agent, below.Agent); below.Agent == "" || below.Agent == occupant.Agent {
+				occupant.Fallback = cmp.Or(occupant.Fallback, below.Fallback)
+			}
 		}
 		return Binding{occupant, tier, i + 1}
 	}
-	return Binding{Tier: tier, Rung: len(ladder)}
+	return Binding{Tier: tier, Rung: LastRung}
 }
 
-func (s Seat) at(tier Tier) Occupant {
-	if occupant := map[Tier]*Occupant{Low: s.Low, Medium: s.Medium, High: s.High}[tier]; occupant != nil {
-		return *occupant
+// Fallbacks lists who stands behind a binding, in order. cycle reports that
+// the last one's fallback leads back to another, and so is not followed.
+func Fallbacks(overrides, settings Seats, first Binding) (chain []Binding, cycle bool) {
+	seen := []Occupant{first.Occupant}
+	for at := first; at.Fallback != "" && at.Fallback != Pause; {
+		next := Binding{parseOccupant(at.Fallback), at.Tier, at.Rung}
+		if seat, tier, err := ParsePlace(at.Fallback); err == nil {
+			next = Resolve(overrides, settings, seat, cmp.Or(tier, at.Tier))
+		}
+		if slices.Contains(seen, next.Occupant) {
+			return chain, true
+		}
+		at, seen, chain = next, append(seen, next.Occupant), append(chain, next)
 	}
-	return Occupant{}
+	return chain, false
+}
+
+// Lint says what is wrong with some seats, each problem starting with its key. kinds are the known agents.
+func (s Seats) Lint(kinds []string) (problems []string) {
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		if _, tier, err := ParsePlace(name); err != nil || tier != "" {
+			problems = append(problems, fmt.Sprintf("%s: there is no such seat; the seats are %s", name, strings.Join(SeatNames(), ", ")))
+			continue
+		}
+		seat := s[name]
+		var missing []string
+		problems = append(problems, s.lintOccupant(name, Binding{Occupant: seat.Occupant}, kinds)...)
+		for _, tier := range Tiers() {
+			if seat.at(tier) == (Occupant{}) {
+				missing = append(missing, string(tier))
+			} else {
+				problems = append(problems, s.lintOccupant(name+"."+string(tier), Resolve(nil, s, name, tier), kinds)...)
+			}
+		}
+		if len(missing)%len(Tiers()) != 0 {
+			problems = append(problems, fmt.Sprintf("%s: it is tiered, but lacks %s; give all three tiers or none", name, strings.Join(missing, " and ")))
+		}
+	}
+	return problems
+}
+
+func (s Seats) lintOccupant(key string, b Binding, kinds []string) (problems []string) {
+	if b.Agent != "" && !slices.Contains(kinds, b.Agent) {
+		problems = append(problems, fmt.Sprintf("%s.agent: %q is not one of %s", key, b.Agent, strings.Join(kinds, ", ")))
+	}
+	if _, _, err := ParsePlace(b.Fallback); err != nil && b.Fallback != "" && b.Fallback != Pause && !slices.Contains(kinds, parseOccupant(b.Fallback).Agent) {
+		problems = append(problems, fmt.Sprintf("%s.fallback: %q is not a seat, a seat's tier (low, medium, high), an agent or %q", key, b.Fallback, Pause))
+	}
+	if chain, cycle := Fallbacks(nil, s, b); cycle {
+		path := []string{key, b.Fallback}
+		for _, link := range chain {
+			path = append(path, link.Fallback)
+		}
+		problems = append(problems, fmt.Sprintf("%s.fallback: the fallbacks form a cycle: %s", key, strings.Join(path, " → ")))
+	}
+	return problems
 }
 
 // ParseTier checks a tier's name. The empty name is the default, Medium.
 func ParseTier(name string) (Tier, error) {
-	switch tier := cmp.Or(Tier(name), Medium); tier {
-	case Low, Medium, High:
+	if tier := cmp.Or(Tier(name), Medium); slices.Contains(Tiers(), tier) {
 		return tier, nil
 	}
 	return "", fault.New(fault.Usage, "unknown tier %q", name).WithHint("use low, medium or high")

@@ -4,6 +4,7 @@ import (
 	"muster/dispatch"
 	"muster/internal/config"
 	"muster/internal/duration"
+	"muster/internal/question"
 	"muster/internal/record"
 	"muster/internal/task"
 	"muster/roles"
@@ -45,6 +46,13 @@ type Options struct {
 	WithChanges bool                 `json:"with_changes,omitempty"`
 	// Timeout stops whatever is still going when it runs out.
 	Timeout duration.Duration `json:"timeout,omitempty"`
+	// Preset names the seats to use in place of the settings', and Seats overrides those.
+	Preset string      `json:"preset,omitempty"`
+	Seats  roles.Seats `json:"seats,omitempty"`
+	// Budget is the most that the request may spend, in US dollars.
+	Budget float64 `json:"budget,omitempty"`
+	// Answers are given to the agents that ask for them.
+	Answers question.Answers `json:"answers,omitempty"`
 	// Attended says that a person is there to answer the agents.
 	Attended bool `json:"attended,omitempty"`
 }

@@ -63,7 +63,7 @@ func TestErrorsNameTheLine(t *testing.T) {
 		"\nchek = 'x'":                     `user.toml:2: unknown key "chek"; the nearest is "check"`,
 		"[limits]\n\nsilense = '1m'":       `user.toml:3: unknown key "limits.silense"; the nearest is "limits.silence"`,
 		"[agents.mine]\ncomand = ['x']":    `the nearest is "agents.mine.command"`,
-		"[seats.coder]\nmodell = 'x'":       `the nearest is "seats.coder.model"`,
+		"[seats.coder]\nmodell = 'x'":      `the nearest is "seats.coder.model"`,
 		"\n\ncheck = go test":              "user.toml:3:",
 		"\nparallel = 'three'":             "user.toml:2: parallel: this key does not take",
 		"\nparallel = 0":                   "user.toml:2: parallel: 0 is not between 1 and",

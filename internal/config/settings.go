@@ -60,6 +60,8 @@ type Settings struct {
 	Agents map[string]detect.Kind `toml:"agents" trust:"yes"`
 	Seats  roles.Seats            `toml:"seats"`
 
+	Spending
+
 	// These are derived from the keys above.
 	Kinds detect.Kinds `toml:"-"`
 	Flow  task.Flow    `toml:"-"`
@@ -87,6 +89,7 @@ const DefaultSleep = 10 * time.Minute
 
 func defaults() Settings {
 	return Settings{
+		Spending:   defaultSpending(),
 		Land:       LandAsk,
 		Parallel:   3,
 		Scrollback: 10_000,
@@ -124,6 +127,7 @@ func (s *Settings) derive() (err error) {
 		within("parallel", s.Parallel, MaxParallel),
 		within("scrollback", s.Scrollback, MaxScrollback),
 		within("limits.checks", s.Limits.Checks, MaxParallel),
+		s.Spending.check(),
 	); err != nil {
 		return err
 	}

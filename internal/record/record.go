@@ -2,7 +2,11 @@
 // from gates, and events. The store keeps these types and the API returns them.
 package record
 
-import "time"
+import (
+	"time"
+
+	"muster/roles"
+)
 
 // Outcome is how a run ended, or that it has not.
 type Outcome string
@@ -47,6 +51,14 @@ type Run struct {
 	Verdict string   `json:"verdict,omitempty"`
 	Denied  []string `json:"denied,omitempty"`
 
+	// Tier and Rung say how its seat was filled. StandsInFor names the agent whose fallback it is.
+	Tier        roles.Tier `json:"tier,omitempty"`
+	Rung        int        `json:"rung,omitempty"`
+	StandsInFor string     `json:"fallback_for,omitempty"`
+	Usage       Usage      `json:"usage,omitzero"`
+	// Until is when a run that waits for a cap or a provider goes on by itself.
+	Until time.Time `json:"until,omitzero"`
+
 	// Name is the agent's name, for `attach` and the agent verbs.
 	Name    string `json:"name"`
 	Session string `json:"session_id,omitempty"`
@@ -62,6 +74,14 @@ type Run struct {
 
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended,omitzero"`
+}
+
+// By names the run's agent as every view does: "claude", or "codex, as the fallback for claude:opus".
+func (r Run) By() string {
+	if r.StandsInFor == "" {
+		return r.Agent
+	}
+	return roles.Occupant{Agent: r.Agent, Model: r.Model}.String() + ", as the fallback for " + r.StandsInFor
 }
 
 // Verdict is what a gate found. Unknown never lands, and is never held against a change.
@@ -103,7 +123,24 @@ const (
 	EventHeld        EventType = "held"
 	EventReady       EventType = "ready"
 	EventLanded      EventType = "landed"
+
+	EventBudgetWarning EventType = "budget_warning"
+	EventCapReached    EventType = "cap_reached"
+	EventWaiting       EventType = "waiting" // for a provider
+	EventFallback      EventType = "fallback"
+	EventDowngrade     EventType = "downgrade"
+	EventDecision      EventType = "decision" // a question was settled
+	EventQuestion      EventType = "question" // work goes on, and a question stays open
 )
+
+// WantsPerson tells the events that the notify command is run for.
+func (t EventType) WantsPerson() bool {
+	switch t {
+	case EventNeedsPerson, EventHeld, EventBudgetWarning, EventCapReached, EventQuestion:
+		return true
+	}
+	return false
+}
 
 // Event is one line of the trail.
 type Event struct {

@@ -1,7 +1,8 @@
 package store
 
 import (
-	"time"
+	"database/sql"
+	"slices"
 
 	"muster/internal/record"
 )
@@ -28,24 +29,37 @@ func (s *Store) LastEvent() (id int64, err error) {
 
 // EventsOf returns some tasks' events after an id, oldest first.
 func (s *Store) EventsOf(after int64, tasks ...string) ([]record.Event, error) {
-	return s.events("WHERE id > ? AND task IN (SELECT value FROM json_each(?)) ORDER BY id", after, list(tasks))
+	return collect(s.db, scanEvent, selectEvents+"WHERE id > ? AND task IN (SELECT value FROM json_each(?)) ORDER BY id", after, list(tasks))
 }
 
-func (s *Store) events(clauses string, args ...any) ([]record.Event, error) {
-	rows, err := s.db.Query("SELECT id, at, type, task, run, role, message FROM events "+clauses, args...)
-	if err != nil {
-		return nil, err
+// Events returns the newest events that match, oldest first.
+func (s *Store) Events(f Filter) ([]record.Event, error) {
+	where := f.ofEvents()
+	events, err := collect(s.scans, scanEvent, selectEvents+where.String()+" ORDER BY id DESC LIMIT ?", append(where.args, f.Limit)...)
+	slices.Reverse(events)
+	return events, err
+}
+
+// EventsBetween returns the events that match with an id above after and at most last, oldest first.
+func (s *Store) EventsBetween(after, last int64, f Filter) ([]record.Event, error) {
+	where := f.ofEvents()
+	where.add(true, "id > ? AND id <= ?", after, last)
+	return collect(s.scans, scanEvent, selectEvents+where.String()+" ORDER BY id LIMIT ?", append(where.args, f.Limit)...)
+}
+
+const selectEvents = "SELECT id, at, type, task, run, role, message FROM events "
+
+func scanEvent(rows *sql.Rows, e *record.Event) error {
+	return rows.Scan(&e.ID, instant{&e.At}, &e.Type, &e.Task, &e.Run, &e.Role, &e.Message)
+}
+
+func (f Filter) ofEvents() (where clauses) {
+	if !f.Since.IsZero() {
+		// As a bound on the id, it lets the scan run backwards in order and stop early.
+		where.add(true, "id >= (SELECT id FROM events WHERE at >= ? ORDER BY at LIMIT 1)", f.Since.UnixMilli())
 	}
-	defer rows.Close()
-	events := []record.Event{}
-	for rows.Next() {
-		var e record.Event
-		var at int64
-		if err := rows.Scan(&e.ID, &at, &e.Type, &e.Task, &e.Run, &e.Role, &e.Message); err != nil {
-			return nil, err
-		}
-		e.At = time.UnixMilli(at)
-		events = append(events, e)
-	}
-	return events, rows.Err()
+	where.add(f.Task != "", "task = ?", f.Task)
+	where.add(f.Role != "", "role = ?", f.Role)
+	where.add(f.Grep != "", `message LIKE ? ESCAPE '\'`, holding(f.Grep))
+	return where
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,7 +36,8 @@ func saveRun(tx *sql.Tx, run record.Run) error {
 	if err != nil {
 		return err
 	}
-	_, err = tx.Exec("UPDATE runs SET body = ? WHERE number = ?", string(body), runNumber(run.ID))
+	_, err = tx.Exec("UPDATE runs SET body = ?, role = ?, touched = ? WHERE number = ?",
+		string(body), run.Role, max(run.Started.UnixMilli(), run.Ended.UnixMilli()), runNumber(run.ID))
 	return err
 }
 
@@ -56,7 +58,7 @@ func (s *Store) Run(id string) (record.Run, error) {
 		return record.Run{}, err
 	}
 	if len(runs) == 0 {
-		return record.Run{}, fault.New(RunNotFound, "there is no run %q", id).WithHint("`muster task show TASK` lists a task's runs")
+		return record.Run{}, fault.New(RunNotFound, "there is no run %q", id).WithHint("`muster history` lists them")
 	}
 	return runs[0], nil
 }
@@ -64,6 +66,19 @@ func (s *Store) Run(id string) (record.Run, error) {
 // RunsOf returns the runs of some tasks, oldest first.
 func (s *Store) RunsOf(tasks ...string) ([]record.Run, error) {
 	return bodies[record.Run](s, "SELECT body FROM runs WHERE task IN (SELECT value FROM json_each(?)) ORDER BY number", list(tasks))
+}
+
+// Runs returns the newest runs that match, oldest first. Grep looks at what a run said and why it ended.
+func (s *Store) Runs(f Filter) ([]record.Run, error) {
+	var where clauses
+	where.add(f.Task != "", "task = ?", f.Task)
+	where.add(f.Role != "", "role = ?", f.Role)
+	where.add(!f.Since.IsZero(), "(touched >= ? OR body ->> 'ended' IS NULL)", f.Since.UnixMilli())
+	where.add(f.Grep != "", `(concat_ws(char(10), body ->> 'summary', body ->> 'body', body ->> 'detail', body ->> 'outcome', body ->> 'reason')
+		LIKE ? ESCAPE '\' OR task IN (SELECT value FROM json_each(?)))`, holding(f.Grep), list(f.GrepTasks))
+	runs, err := collect(s.scans, scanBody[record.Run], "SELECT body FROM runs "+where.String()+" ORDER BY number DESC LIMIT ?", append(where.args, f.Limit)...)
+	slices.Reverse(runs)
+	return runs, err
 }
 
 // AddEvidence stores what a gate found.

@@ -6,6 +6,7 @@ package store
 import (
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 
@@ -47,11 +48,58 @@ var migrations = []string{`
 		body TEXT NOT NULL,
 		PRIMARY KEY (kind, key)
 	) WITHOUT ROWID;
+`, `
+	ALTER TABLE runs ADD COLUMN role TEXT NOT NULL DEFAULT '';
+	ALTER TABLE runs ADD COLUMN touched INTEGER NOT NULL DEFAULT 0;
+	UPDATE runs SET role = body ->> 'role', touched = unixepoch(body ->> 'started') * 1000;
+	CREATE INDEX runs_by_role ON runs (role);
+	CREATE INDEX events_by_role ON events (role);
+	CREATE INDEX events_by_time ON events (at);
+	CREATE INDEX landings ON events (at) WHERE type = 'landed';
+	CREATE TABLE charges (
+		id          TEXT PRIMARY KEY,
+		at          INTEGER NOT NULL,
+		run         TEXT NOT NULL,
+		role        TEXT NOT NULL,
+		owner       TEXT NOT NULL,
+		request     TEXT NOT NULL,
+		attended    INTEGER NOT NULL,
+		model       TEXT NOT NULL,
+		input       INTEGER NOT NULL,
+		output      INTEGER NOT NULL,
+		cache_read  INTEGER NOT NULL,
+		cache_write INTEGER NOT NULL,
+		usd         REAL NOT NULL,
+		unpriced    INTEGER NOT NULL,
+		unmetered   INTEGER NOT NULL
+	);
+	CREATE INDEX charges_by_time ON charges (at);
+	CREATE INDEX charges_by_run ON charges (run);
+	CREATE INDEX charges_by_request ON charges (request);
+	CREATE TABLE attempts (
+		at      INTEGER NOT NULL,
+		run     TEXT NOT NULL,
+		role    TEXT NOT NULL,
+		owner   TEXT NOT NULL,
+		outcome TEXT NOT NULL,
+		reason  TEXT NOT NULL,
+		detail  TEXT NOT NULL,
+		worked  INTEGER NOT NULL
+	);
+	CREATE INDEX attempts_by_time ON attempts (at);
+	CREATE INDEX attempts_by_run ON attempts (run);
+	CREATE TABLE downgrades (
+		number INTEGER PRIMARY KEY AUTOINCREMENT,
+		once   TEXT NOT NULL UNIQUE,
+		body   TEXT NOT NULL
+	);
 `}
 
 // Store is an open database. It is safe for concurrent use.
 type Store struct {
 	db *sql.DB
+	// scans serves queries that may read much, so that they keep no write waiting.
+	scans *sql.DB
 }
 
 // Open opens the database, creating or migrating it.
@@ -63,17 +111,28 @@ func Open(path string) (*Store, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	s := &Store{db}
+	s, err := OpenToRead(path)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	s.db = db
 	if err := s.migrate(); err != nil {
-		db.Close()
+		s.Close()
 		return nil, fault.New(Unreadable, "cannot open %s: %w", path, err).
 			WithHint("check the disk and muster's version; moving the file away loses only history, as tasks and results are in git")
 	}
 	return s, nil
 }
 
+// OpenToRead opens a database that another server may be writing.
+func OpenToRead(path string) (*Store, error) {
+	source := url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro&_pragma=busy_timeout(10000)"}
+	db, err := sql.Open("sqlite", source.String())
+	return &Store{db, db}, err
+}
+
 // Close closes the database.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error { return errors.Join(s.scans.Close(), s.db.Close()) }
 
 func (s *Store) migrate() error {
 	return s.transact(func(tx *sql.Tx) error {
@@ -105,24 +164,33 @@ func (s *Store) transact(work func(*sql.Tx) error) error {
 	return tx.Commit()
 }
 
-// bodies runs a query whose one column is JSON.
-func bodies[T any](s *Store, query string, args ...any) ([]T, error) {
-	rows, err := s.db.Query(query, args...)
+// collect runs a query, and reads each row with scan.
+func collect[T any](db *sql.DB, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+	rows, err := db.Query(query, args...)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
 	values := []T{}
 	for rows.Next() {
-		var body sql.RawBytes
 		var value T
-		if err := rows.Scan(&body); err != nil {
-			return nil, err
-		}
-		if err := json.Unmarshal(body, &value); err != nil {
+		if err := scan(rows, &value); err != nil {
 			return nil, err
 		}
 		values = append(values, value)
 	}
 	return values, rows.Err()
+}
+
+// bodies runs a query whose one column is JSON.
+func bodies[T any](s *Store, query string, args ...any) ([]T, error) {
+	return collect(s.db, scanBody[T], query, args...)
+}
+
+func scanBody[T any](rows *sql.Rows, value *T) error {
+	var body sql.RawBytes
+	if err := rows.Scan(&body); err != nil {
+		return err
+	}
+	return json.Unmarshal(body, value)
 }
