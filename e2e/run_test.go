@@ -257,3 +257,34 @@ func TestParkedAgentSleepsAndWakesForFeedback(t *testing.T) {
 		t.Errorf("the agent woke in pane %s", got)
 	}
 }
+
+func TestReminderKeepsTheFeedback(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t)
+	s.JSON("run", "Do it"+sandbox.Script("turn=2", "say Later")+
+		sandbox.Script("turn=3", `sh cp "$MUSTER_BRIEF" brief.txt`, "commit Copy", "finish done Copied")).OK()
+	s.JSON("retry", "t1", "--wait", "-m", "Use more colour").OK()
+	wantText(t, "the reminder", s.Git("show", "muster/t1:brief.txt"), "without a result", "Use more colour")
+}
+
+func TestRetryAfterAnErrorHasTheNewEnvironment(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t)
+	s.JSON("run", "Do it"+sandbox.Script("", `sh echo "$KEY" > key.txt`, "error auth")).Exits(1)
+	run := sandbox.Result[api.RunResult](s.Exec("env", "KEY=mended", "muster", "--json", "retry", "t1", "--wait").Exits(1)).Run
+	if got := s.Read(run.Worktree + "/key.txt"); got != "mended\n" {
+		t.Errorf("the agent had the key %q", got)
+	}
+}
+
+func TestCollectGivesATasksLatestAuthorWithOrWithoutAServer(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t, sandbox.WithFake("fake"))
+	s.JSON("run", "Do it"+sandbox.Script("", "finish failed No")).Exits(1)
+	s.JSON("retry", "t1", "--wait", "--agent", "fake").Exits(1)
+	served := s.JSON("collect", "t1").Field("run.id")
+	s.JSON("server", "stop").OK()
+	if alone := s.JSON("collect", "t1").Field("run.id"); served != "r2" || alone != "r2" {
+		t.Errorf("collect gave %s with a server and %s without", served, alone)
+	}
+}

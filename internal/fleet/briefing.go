@@ -54,17 +54,18 @@ func (s *session) deliver(ctx context.Context) (string, error) {
 	prompt := dispatch.Prompt{Text: roles.Prompt(s.briefPath(), s.run.Delivered+1), ID: fmt.Sprintf("%s/%d", s.run.ID, s.run.Turn)}
 	var turn dispatch.Turn
 	var err error
-	if _, stopped := s.await(ctx, 0, func(dispatch.Snapshot) bool {
+	at, stopped := s.await(ctx, 0, func(dispatch.Snapshot) bool {
 		turn, err = s.agent.Prompt(ctx, prompt)
 		if fault.Is(err, dispatch.InputBusy) && !s.member.Held() {
 			s.call(draft, "there is unsent text in its composer")
 		}
 		return !fault.Is(err, dispatch.InputBusy) && !fault.Is(err, dispatch.Busy) &&
 			!fault.Is(err, dispatch.Blocked) && !fault.Is(err, dispatch.NotReady)
-	}); stopped != nil {
+	})
+	if stopped != nil {
 		return "", stopped
 	}
-	if s.agent.Snapshot().State.Status == detect.Exited && turn.ID == "" {
+	if at.State.Status == detect.Exited && turn.ID == "" {
 		return "", s.exited(ctx)
 	}
 	if err != nil {

@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"os"
+	"slices"
 
 	"muster/collect"
 	"muster/internal/project"
@@ -42,7 +43,9 @@ func CollectAlone(ctx context.Context, p project.Project, id string) (record.Run
 	defer db.Close()
 	run, err := db.Run(id)
 	if runs, _ := db.RunsOf(id); err != nil && len(runs) > 0 {
-		run, err = runs[0], nil // a task's first run is its author's
+		author := runs[0].Role // a task's first run is its author's
+		runs = slices.DeleteFunc(runs, func(r record.Run) bool { return r.Role != author })
+		run, err = runs[len(runs)-1], nil
 	}
 	if err != nil {
 		return run, err

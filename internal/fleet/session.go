@@ -88,6 +88,9 @@ func (s *session) converse(ctx context.Context, earlier record.Run) error {
 			s.message = strings.TrimSpace("You were stopped before this task was finished. The worktree is as you left it: " +
 				"see `git status` and `git log`, then carry on from there.\n\n" + s.message)
 		}
+		if earlier.Outcome == record.Errored {
+			s.dismiss(s.run) // it may be stuck, or have the key that was refused
+		}
 		s.run.Reminders = 0
 		if err := s.nextTurn(s.message); err != nil {
 			return err
@@ -106,7 +109,7 @@ func (s *session) converse(ctx context.Context, earlier record.Run) error {
 			return err
 		}
 		s.run.Reminders++
-		if err := s.nextTurn(reminder); err != nil {
+		if err := s.nextTurn(strings.TrimSpace(reminder + "\n\n" + s.message)); err != nil {
 			return err
 		}
 	}
