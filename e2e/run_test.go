@@ -270,7 +270,7 @@ func TestReminderKeepsTheFeedback(t *testing.T) {
 func TestRetryAfterAnErrorHasTheNewEnvironment(t *testing.T) {
 	t.Parallel()
 	s := sandbox.New(t)
-	s.JSON("run", "Do it"+sandbox.Script("", `sh echo "$KEY" > key.txt`, "error auth")).Exits(1)
+	s.JSON("run", "Do it"+sandbox.Script("", `sh echo "$KEY" > key.txt`, "error request")).Exits(1)
 	run := sandbox.Result[api.RunResult](s.Exec("env", "KEY=mended", "muster", "--json", "retry", "t1", "--wait").Exits(1)).Run
 	if got := s.Read(run.Worktree + "/key.txt"); got != "mended\n" {
 		t.Errorf("the agent had the key %q", got)

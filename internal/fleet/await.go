@@ -135,7 +135,10 @@ func (s *session) showBlocked(state detect.State) bool {
 		slog.Error("cannot store a run", "run", s.run.ID, "error", err)
 	}
 	if blocked {
+		s.doing("%s needs a person", s.run.Agent)
 		s.tell(record.EventNeedsPerson, "%s is %s; %s", s.run.Agent, state, s.run.Hint)
+	} else {
+		s.doing("%s is working", s.run.Agent)
 	}
 	return blocked
 }

@@ -71,6 +71,9 @@ func (r *request) choose(dry bool) (tasks []task.Task, warnings []string, err er
 		tasks, err = r.named(r.Tasks)
 		return tasks, nil, err
 	}
+	if t, err := r.Board.Task(strings.TrimSpace(r.Text)); err == nil {
+		return nil, nil, fault.New(fault.Usage, "%s is a task's id, and would make a poor description of a new one", t.ID).WithHint("use --task %s", t.ID)
+	}
 	t, err := taskFromText(r.Text)
 	if err != nil {
 		return nil, nil, err
@@ -171,6 +174,7 @@ func (r *request) vet(ctx context.Context, tasks []task.Task) (base string, err 
 		r.assign(t, base)
 		if err := cmp.Or(
 			once("base "+t.Base, func() error { _, err := r.repo.Resolve(ctx, t.Base); return err }),
+			once("prefix", func() error { return r.vetBranchPrefix(ctx) }),
 			once("identity", func() error { return r.repo.CheckIdentity(ctx) }),
 			once("role "+t.Role, func() error { _, err := roles.Instructions(authorRole(*t)); return err }),
 			once(fmt.Sprint("agent ", t.Agent, " ", t.Tier), func() error { return r.findAgent(*t) }),
@@ -180,6 +184,17 @@ func (r *request) vet(ctx context.Context, tasks []task.Task) (base string, err 
 		}
 	}
 	return base, r.vetRemote(ctx, tasks)
+}
+
+// vetBranchPrefix finds the one branch name that keeps git from making any of ours.
+func (r *request) vetBranchPrefix(ctx context.Context) error {
+	name := strings.TrimSuffix(worktree.BranchPrefix, "/")
+	tip, err := r.repo.Tip(ctx, "refs/heads/"+name)
+	if err != nil || tip == "" {
+		return err
+	}
+	return fault.New(worktree.InvalidName, "git cannot make branches under %s while a branch is named %s", worktree.BranchPrefix, name).
+		WithHint("rename it: `git branch -m %s NEW-NAME`", name)
 }
 
 func (r *request) vetRemote(ctx context.Context, tasks []task.Task) error {

@@ -69,10 +69,15 @@ func (s *session) launch(ctx context.Context) (err error) {
 		status := now.State.Status
 		return status != detect.Starting && status != detect.Unknown && (status != detect.Blocked || s.dispensable)
 	})
-	if err == nil && (at.State.Status == detect.Exited || at.State.Status == detect.Blocked) {
-		err = s.agent.Ready(ctx)
+	switch {
+	case err != nil:
+		return err
+	case at.State.Status == detect.Exited:
+		return s.exited(ctx)
+	case at.State.Status == detect.Blocked:
+		return s.agent.Ready(ctx)
 	}
-	return err
+	return nil
 }
 
 // fits reports whether an agent was started as this turn wants it.
@@ -124,7 +129,7 @@ func (s *session) exited(ctx context.Context) error {
 	if err := s.agent.Ready(ctx); fault.Is(err, dispatch.NotRunning) {
 		detail = err.Error()
 	}
-	return fault.New(dispatch.NotRunning, "%s", detail).WithHint("`muster retry %s` resumes its conversation", s.run.Task)
+	return fault.New(dispatch.NotRunning, "%s", detail).WithHint("`muster retry %s` starts it again", s.run.Task)
 }
 
 // providerError is a turn that the model's provider refused.
