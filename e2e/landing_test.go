@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -90,6 +91,21 @@ func TestLandingStopsForACancellation(t *testing.T) {
 	p.same("commits on the base", len(p.history()), 1)
 	p.same("the work is kept", p.tree("t1").Exists("work.txt"), true)
 	p.JSON("retry", "t1").Fails(task.InvalidMove)
+}
+
+func TestLandingThatIsCutShortIsNoSuccess(t *testing.T) {
+	p := newPlanBox(t, "")
+	p.add("Work", "")
+	run := p.runPaused()
+	run.Signal(os.Interrupt)
+	if out := run.Wait(); out.Status == 0 {
+		t.Fatal(out)
+	}
+	p.Muster("run", "--all", "--land", "merge", "--timeout", "1s").Exits(3)
+	p.same("commits on the base", len(p.history()), 1)
+	p.unpause()
+	p.Muster("land", "t1").OK()
+	p.landed("t1")
 }
 
 func TestLandingSurvivesAKilledServer(t *testing.T) {

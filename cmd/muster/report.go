@@ -17,9 +17,9 @@ func workStatus(work api.Work) exitStatus {
 		outcome = work.Run.Outcome
 	}
 	switch {
-	case work.Hold == "" && work.Status.Satisfied():
+	case work.Hold == "" && work.Status.Satisfied() && work.Halted == "":
 		return statusOK
-	case outcome == record.TimedOut:
+	case outcome == record.TimedOut, work.Halted == record.TimedOut:
 		return statusTimedOut
 	case work.Hold == task.Failed, work.Status == task.Cancelled:
 		return statusFailed

@@ -120,6 +120,8 @@ type Work struct {
 	Gate bool `json:"gate,omitempty"`
 	// Next lists the commands that move it on.
 	Next []string `json:"next,omitempty"`
+	// Halted is timeout or cancelled if the task was stopped on its way, in a run or between runs.
+	Halted record.Outcome `json:"halted,omitempty"`
 	// Unchecked marks finished work that no check has passed.
 	Unchecked bool `json:"unchecked,omitempty"`
 	// Run is the one under way, or else the author's.

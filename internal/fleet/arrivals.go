@@ -105,7 +105,7 @@ func (s *scheduler) welcome(j *job) {
 		return nil
 	})
 	if err == nil && t.Status == task.Ready && t.Hold == "" {
-		_ = j.set(func(o *order) { o.Asked, o.Deadline = config.LandAsk, time.Time{} }) // it holds in memory at least
+		j.record(func(o *order) { o.Asked, o.Deadline = config.LandAsk, time.Time{} })
 		j.enter(api.Queued, "it has landed", nil)
 	}
 }

@@ -29,6 +29,8 @@ type order struct {
 	// Gate is where a parked job waits for a person's move or release, after
 	// which it goes on by itself. Other parked jobs wait to be asked again.
 	Gate *position `json:"gate,omitempty"`
+	// Halted is how its last worker was stopped, if it was.
+	Halted record.Outcome `json:"halted,omitempty"`
 
 	SetUp bool `json:"set_up,omitempty"`
 	// Merges are commits to merge into the branch before the author goes on.
@@ -107,10 +109,19 @@ func (j *job) set(change func(*order)) error {
 	return j.fleet.orders.Put(j.task, j.order)
 }
 
-// enter changes the job's phase. The phase in memory is what counts until a
-// crash, so a failure to store it is only logged.
+// enter changes the job's phase.
 func (j *job) enter(phase api.Phase, note string, gate *position) {
-	if err := j.set(func(o *order) { o.Phase, o.Note, o.Gate = phase, note, gate }); err != nil {
+	j.record(func(o *order) { o.Phase, o.Note, o.Gate, o.Halted = phase, note, gate, "" })
+}
+
+// park leaves a job that was stopped until it is asked for again.
+func (j *job) park(why halt) {
+	j.record(func(o *order) { o.Phase, o.Note, o.Gate, o.Halted = api.Parked, why.detail, nil, why.outcome })
+}
+
+// record is set for what counts in memory until a crash, so that a failure to store it is only logged.
+func (j *job) record(change func(*order)) {
+	if err := j.set(change); err != nil {
 		slog.Error("cannot store a job", "task", j.task, "error", err)
 	}
 }

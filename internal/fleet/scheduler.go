@@ -134,7 +134,7 @@ func (s *scheduler) tend(j *job, board map[string]*task.Task) bool {
 	case t.Hold != "":
 		j.enter(api.Parked, "", positionOf(*t))
 	case !o.Deadline.IsZero() && time.Now().After(o.Deadline):
-		j.enter(api.Parked, "the time ran out before it could go on", nil)
+		j.park(halt{outcome: record.TimedOut, detail: "the time ran out before it could go on"})
 	case t.Status == task.Planned || t.Status == task.Active:
 		return true
 	case t.Status != task.Ready || !j.landsAfter(board[j.awaited()]):

@@ -93,7 +93,7 @@ func (r *request) enqueue(tasks []task.Task, prepare func(task.Task, *order) err
 			if j != nil {
 				o = j.get()
 			}
-			o.Batch, o.Deadline, o.Phase, o.Note, o.Gate = b.id, deadline, api.Queued, "", nil
+			o.Batch, o.Deadline, o.Phase, o.Note, o.Gate, o.Halted = b.id, deadline, api.Queued, "", nil, ""
 			if err = prepare(t, &o); err != nil {
 				return
 			}
@@ -116,7 +116,7 @@ func (r *request) enqueue(tasks []task.Task, prepare func(task.Task, *order) err
 func (f *Fleet) liftDeadline(batch string) {
 	for _, j := range f.allJobs() {
 		if o := j.get(); o.Batch == batch && o.Phase != api.Working && !o.Deadline.IsZero() {
-			_ = j.set(func(o *order) { o.Deadline = time.Time{} }) // it holds in memory at least
+			j.record(func(o *order) { o.Deadline = time.Time{} })
 		}
 	}
 }

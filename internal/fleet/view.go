@@ -30,7 +30,7 @@ func (f *Fleet) work(t task.Task) api.Work {
 		o, view.Run = j.order, j.run
 		j.mu.Unlock()
 		view.Phase, view.Note, view.Unchecked = o.Phase, o.Note, t.Status == task.Ready && !o.Checked
-		view.Gate = o.Gate != nil
+		view.Gate, view.Halted = o.Gate != nil, o.Halted
 	}
 	if view.Run == nil {
 		view.Run = f.rememberAuthor(j, t)

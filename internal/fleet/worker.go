@@ -115,7 +115,8 @@ func (w *worker) step(ctx context.Context) error {
 // rest records why the worker ended.
 func (w *worker) rest(why error) {
 	p, ok := errors.AsType[pause](why)
-	if h, halted := errors.AsType[halt](why); halted {
+	h, halted := errors.AsType[halt](why)
+	if halted {
 		p = pause{hold: h.hold, note: h.detail}
 	} else if fault.Is(why, board.Corrupt) {
 		p = pause{after: w.job.task, note: why.Error()} // the scheduler takes it up once the file is mended
@@ -134,6 +135,8 @@ func (w *worker) rest(why error) {
 		w.tell(record.EventHeld, "held (%s): %s", p.hold, p.note)
 	}
 	switch {
+	case halted:
+		w.job.park(h)
 	case p.after != "":
 		w.job.explain(p.note, p.after)
 		w.job.enter(api.Queued, p.note, nil)
