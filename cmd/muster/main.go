@@ -24,6 +24,7 @@ func main() {
 const (
 	workGroup  = "work"
 	boardGroup = "board"
+	auditGroup = "audit"
 	panesGroup = "panes"
 	setupGroup = "setup"
 )
@@ -56,6 +57,8 @@ func (c *cli) root() *cobra.Command {
 		c.retryCommand(), c.cancelCommand(), c.discardCommand(), c.finishCommand())
 	section(boardGroup, "The board:",
 		c.taskCommand(), c.epicCommand(), c.importCommand())
+	section(auditGroup, "Questions, costs and history:",
+		c.questionsCommand(), c.reportCommand(), c.historyCommand(), c.logsCommand(), c.downgradesCommand(), c.seatsCommand())
 	section(panesGroup, "Panes and agents:",
 		c.agentCommand(), c.paneCommand(), c.tabCommand(), c.workspaceCommand())
 	section(setupGroup, "Setting up:",

@@ -19,9 +19,11 @@ import (
 
 	"muster/internal/api"
 	"muster/internal/board"
+	"muster/internal/books"
 	"muster/internal/config"
 	"muster/internal/environ"
 	"muster/internal/mux"
+	"muster/internal/notify"
 	"muster/internal/project"
 	"muster/internal/pulse"
 	"muster/internal/record"
@@ -51,7 +53,9 @@ type Config struct {
 type Fleet struct {
 	Config
 	Board *board.Board
+	Books *books.Books
 
+	notifier  *notify.Notifier
 	orders    store.Documents[order]
 	scheduler *scheduler
 	benches   benches
@@ -85,6 +89,8 @@ func Open(ctx context.Context, c Config) (*Fleet, error) {
 		_ = f.Board.Close()
 		return nil, err
 	}
+	f.Books = &books.Books{Project: c.Project, Root: c.Repo.Root, Store: c.Store, Board: f.Board, Changes: c.Changes, Settings: c.Settings}
+	f.notifier = notify.Start(f.notifyFailed)
 	f.scheduler.start()
 	return f, nil
 }
@@ -116,6 +122,7 @@ func (f *Fleet) restore() error {
 // Close stops every worker where it stands. Their agents carry on, for the next server to find.
 func (f *Fleet) Close() error {
 	f.scheduler.close()
+	f.notifier.Close()
 	return f.Board.Close()
 }
 
@@ -164,6 +171,9 @@ func (f *Fleet) Tell(e record.Event, format string, args ...any) {
 	e.At, e.Message = time.Now(), fmt.Sprintf(format, args...)
 	if err := f.Store.AddEvent(e); err != nil {
 		slog.Error("cannot store an event", "message", e.Message, "error", err)
+	}
+	if e.Type.WantsPerson() {
+		f.notify(e)
 	}
 	f.Changes.Fire()
 }

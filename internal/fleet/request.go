@@ -41,6 +41,9 @@ type request struct {
 func (f *Fleet) newRequest(caller api.Caller, req api.WorkRequest) (*request, error) {
 	env := environ.Env(panes.CleanEnv(caller.Env))
 	settings, err := f.Settings(env)
+	if err == nil {
+		settings, err = settings.Seated(req.Preset, req.Seats)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -168,5 +168,6 @@ func (s *server) routes() *api.Router {
 	s.routePanes(r)
 	s.routeAgents(r)
 	s.routeWork(r)
+	s.routeBooks(r)
 	return r
 }
