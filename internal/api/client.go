@@ -15,6 +15,8 @@ const (
 	reconnectBound = 20 * time.Second
 	reconnectPause = 20 * time.Millisecond
 	greetingBound  = 30 * time.Second
+	// maxDrops ends a wait whose link never stays up.
+	maxDrops = 50
 )
 
 // Client makes calls on behalf of one caller.
@@ -31,6 +33,10 @@ type Op[Req, Res any] struct {
 	// AnyVersion operations never change, so that a new client can find and replace an old server.
 	AnyVersion bool
 }
+
+// ErrLinkLost marks a connection that failed somewhere short of the server,
+// which may therefore have taken the request even though no greeting came.
+var ErrLinkLost = errors.New("the link was lost")
 
 var errNotServed = errors.New("the connection ended before the server took the request")
 
@@ -50,7 +56,7 @@ func (op Op[Req, Res]) Open(ctx context.Context, c *Client, req Req) (res Res, _
 		return res, nil, err
 	}
 	var unservedSince time.Time
-	for {
+	for drops := 0; ; {
 		conn, err := c.Dial(ctx)
 		if err != nil {
 			return res, nil, err
@@ -66,6 +72,11 @@ func (op Op[Req, Res]) Open(ctx context.Context, c *Client, req Req) (res Res, _
 			return res, nil, reply.Error
 		case ctx.Err() != nil:
 			return res, nil, ctx.Err()
+		case errors.Is(err, ErrLinkLost):
+			if drops++; !op.Repeatable || drops > maxDrops {
+				return res, nil, fault.New(Disconnected, "the link dropped during %s, which may or may not have happened", op.Name).
+					WithHint("look at the state before you try again")
+			}
 		case !errors.Is(err, errNotServed) && !op.Repeatable:
 			return res, nil, fault.New(Disconnected, "the server went away during %s, which may or may not have happened", op.Name).
 				WithHint("look at the state before you try again")

@@ -21,6 +21,8 @@ const (
 // Router serves calls. Register every operation before serving.
 type Router struct {
 	routes map[string]route
+	// guards holds a Guard of its operation's types for each name.
+	guards map[string]any
 	hushed atomic.Bool
 }
 
@@ -42,10 +44,25 @@ func Handle[Req, Res any](r *Router, op Op[Req, Res], perform func(context.Conte
 			_, _ = io.Copy(io.Discard, stream)
 			cancel()
 		}()
-		if res, err := perform(ctx, caller, req); err == nil || !r.hushed.Load() {
+		guard, guarded := r.guards[op.Name].(Guard[Req, Res])
+		if !guarded {
+			guard = func(_ context.Context, _ Caller, req Req, next func(Req) (Res, error)) (Res, error) { return next(req) }
+		}
+		if res, err := guard(ctx, caller, req, func(req Req) (Res, error) { return perform(ctx, caller, req) }); err == nil || !r.hushed.Load() {
 			respond(stream, res, err)
 		}
 	})
+}
+
+// Guard stands before an operation, which happens only if it calls next.
+type Guard[Req, Res any] func(ctx context.Context, caller Caller, req Req, next func(Req) (Res, error)) (Res, error)
+
+// Intercept puts a guard before whatever Handle registers for op.
+func Intercept[Req, Res any](r *Router, op Op[Req, Res], guard Guard[Req, Res]) {
+	if r.guards == nil {
+		r.guards = map[string]any{}
+	}
+	r.guards[op.Name] = guard
 }
 
 // HandleStream registers an operation that keeps its connection: after a

@@ -4,7 +4,7 @@
 // A call is one connection over any byte stream, carrying lines of JSON: the
 // client's request, the server's greeting, then its response. Hanging up
 // cancels the call. A connection that ends before the greeting was never
-// served, so trying again is always safe.
+// served, so trying again is safe, unless it was the link that failed: see ErrLinkLost.
 package api
 
 import (
@@ -35,6 +35,10 @@ type Caller struct {
 	Env environ.Env `json:"env"`
 	// Pane is set when the caller runs in one of this server's panes.
 	Pane string `json:"pane,omitempty"`
+	// PID tells a command typed at that pane's prompt from one that a script ran.
+	PID int `json:"pid,omitempty"`
+	// Agent is set by a front end that only agents use, wherever it runs.
+	Agent bool `json:"agent,omitempty"`
 }
 
 // None is the request or result of an operation that has none.

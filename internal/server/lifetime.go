@@ -53,6 +53,9 @@ func (s *server) listen() (*net.UnixListener, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.project.Register(s.socket()); err != nil {
+		slog.Warn("`muster ls` will not list this server", "error", err)
+	}
 	return listener, os.Chmod(s.socket(), 0o600)
 }
 
@@ -170,6 +173,7 @@ func (s *server) depart(going departure) error {
 		errs = append(errs, s.host.Handover(s.project.ServerCommand(going.successor)))
 	case ending:
 		errs = append(errs, s.host.Shutdown(), os.RemoveAll(s.runtime))
+		s.project.Unregister()
 		// These succeed only if nothing else is in them.
 		_, _ = os.Remove(filepath.Dir(s.runtime)), os.Remove(s.project.Temp())
 	}
@@ -185,6 +189,9 @@ func (s *server) routeLifetime(r *api.Router) {
 	api.Handle(r, api.ServerStop, s.stop)
 	api.Handle(r, api.ServerRestart, s.restart)
 	api.Handle(r, api.Watch, s.watch)
+	api.Handle(r, api.ProjectList, func(ctx context.Context, caller api.Caller, _ api.None) (api.Projects, error) {
+		return project.Survey(ctx, caller.Env)
+	})
 }
 
 func (s *server) describe() api.Server {

@@ -36,6 +36,7 @@ type server struct {
 	runtime string
 	env     environ.Env
 	changes pulse.Pulse
+	typists typists
 
 	store  *store.Store
 	host   *panes.Host
@@ -169,5 +170,6 @@ func (s *server) routes() *api.Router {
 	s.routeAgents(r)
 	s.routeWork(r)
 	s.routeBooks(r)
+	s.routeGuards(r)
 	return r
 }

@@ -44,6 +44,7 @@ func (s *server) send(_ context.Context, caller api.Caller, req api.SendRequest)
 		}
 		input = append(input, keys.Encode(key, modes)...)
 	}
+	s.typists.program(term.ID())
 	if err := s.roster.Type(term, input); err != nil {
 		return api.PaneResult{}, err
 	}

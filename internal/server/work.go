@@ -32,6 +32,7 @@ func (s *server) routeWork(r *api.Router) {
 	route(s, r, api.TaskHold, (*fleet.Fleet).HoldTask)
 	route(s, r, api.TaskRelease, (*fleet.Fleet).Release)
 	route(s, r, api.TaskRemove, (*fleet.Fleet).RemoveTask)
+	route(s, r, api.EvidenceAdd, (*fleet.Fleet).AddEvidence)
 
 	route(s, r, api.EpicAdd, (*fleet.Fleet).AddEpic)
 	route(s, r, api.EpicList, (*fleet.Fleet).ListEpics)

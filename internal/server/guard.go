@@ -1,0 +1,179 @@
+package server
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"muster/fault"
+	"muster/internal/api"
+	"muster/internal/store"
+)
+
+// The guards keep agents and scripts from ending what is not theirs, and from
+// deciding what is a person's to decide. They stop mistakes, and are no sandbox:
+// a caller says for itself where it runs.
+
+// Codes of the guards.
+const (
+	NotCreator  fault.Code = "not_creator"
+	NeedsPerson fault.Code = "needs_person"
+)
+
+func (s *server) routeGuards(r *api.Router) {
+	vet(s, r, api.ServerStop, func(context.Context, api.Caller, api.StopRequest) error {
+		return fault.New(NeedsPerson, "an agent or a script inside a pane cannot stop the server, which would end every pane").
+			WithHint("leave that to a person; `muster server restart` keeps every pane")
+	})
+	s.guardPanes(r)
+	if s.fleet != nil {
+		s.guardTasks(r)
+	}
+}
+
+// vet has check pass each call of op from a caller that is guarded.
+func vet[Req, Res any](s *server, r *api.Router, op api.Op[Req, Res], check func(context.Context, api.Caller, Req) error) {
+	api.Intercept(r, op, func(ctx context.Context, caller api.Caller, req Req, next func(Req) (Res, error)) (none Res, _ error) {
+		if s.guarded(caller) {
+			if err := check(ctx, caller, req); err != nil {
+				return none, err
+			}
+		}
+		return next(req)
+	})
+}
+
+// guarded is true of an agent's front end, and of everything inside a pane but
+// a command that a person typed at the prompt of a shell.
+func (s *server) guarded(caller api.Caller) bool {
+	if caller.Agent || caller.Pane == "" {
+		return caller.Agent
+	}
+	term, err := s.mux.Terminal(caller.Pane)
+	return err != nil || !s.typists.isPerson(caller.Pane) || term.ForegroundGroup() != caller.PID
+}
+
+// typists knows the panes whose latest input came from a person's keyboard.
+type typists struct{ people sync.Map }
+
+func (t *typists) person(pane string)  { t.people.Store(pane, struct{}{}) }
+func (t *typists) program(pane string) { t.people.Delete(pane) }
+
+func (t *typists) isPerson(pane string) bool {
+	_, known := t.people.Load(pane)
+	return known
+}
+
+// identity is what a caller creates things as. Agents outside any pane share one.
+func identity(caller api.Caller) string {
+	if caller.Pane == "" && caller.Agent {
+		return "outside"
+	}
+	return caller.Pane
+}
+
+// creators has, for each pane, agent and task, who made it, who made that one, and so on.
+func (s *server) creators() store.Documents[[]string] {
+	return store.DocumentsOf[[]string](s.store, "creators")
+}
+
+func agentKey(pane, name string) string { return "agent " + pane + " " + name }
+func taskKey(id string) string          { return "task " + id }
+
+// credit records the caller as the things' creator. Failing to only makes the guards stricter.
+func (s *server) credit(caller api.Caller, things ...string) {
+	lineage, err := s.creators().Get(identity(caller))
+	if who := identity(caller); who != "" {
+		lineage = append(lineage, who)
+	}
+	records := map[string][]string{}
+	for _, thing := range things {
+		records[thing] = lineage
+	}
+	if err == nil {
+		err = s.creators().PutAll(records)
+	}
+	if err != nil {
+		slog.Error("cannot record a creator", "error", err)
+	}
+}
+
+func (s *server) created(caller api.Caller, thing string) bool {
+	lineage, _ := s.creators().Get(thing) // what cannot be read is nobody's
+	return slices.Contains(lineage, identity(caller))
+}
+
+func notCreator(what, id string) error {
+	return fault.New(NotCreator, "%s %s was not started by this caller, and an agent or a script may end only what it started", what, id).
+		WithHint("leave it to a person, or to whoever started it")
+}
+
+func (s *server) guardPanes(r *api.Router) {
+	rootPane := func(made api.Created) string { return made.RootPane.ID }
+	creates(s, r, api.WorkspaceCreate, rootPane)
+	creates(s, r, api.TabCreate, rootPane)
+	creates(s, r, api.PaneSplit, func(made api.PaneResult) string { return made.Pane.ID })
+	api.Intercept(r, api.AgentStart, func(_ context.Context, caller api.Caller, req api.AgentStartRequest, next func(api.AgentStartRequest) (api.AgentResult, error)) (api.AgentResult, error) {
+		// An agent that is not ready is an error, but is left running.
+		started, err := next(req)
+		if a := started.Agent; a.PaneID != "" && req.Pane == "" {
+			s.credit(caller, a.PaneID)
+		} else if a.PaneID != "" {
+			s.credit(caller, agentKey(a.PaneID, a.Name))
+		}
+		return started, err
+	})
+
+	vet(s, r, api.PaneClose, func(_ context.Context, caller api.Caller, id api.ID) error {
+		pane, err := s.mux.Pane(s.paneID(caller, id.ID))
+		if err != nil {
+			return err
+		}
+		return s.mayClose(caller, func(p api.Pane) bool { return p.ID == pane.ID })
+	})
+	vet(s, r, api.TabClose, func(_ context.Context, caller api.Caller, tab api.ID) error {
+		return s.mayClose(caller, func(p api.Pane) bool { return p.TabID == tab.ID })
+	})
+	vet(s, r, api.WorkspaceClose, func(_ context.Context, caller api.Caller, workspace api.ID) error {
+		return s.mayClose(caller, func(p api.Pane) bool { return p.WorkspaceID == workspace.ID })
+	})
+	vet(s, r, api.AgentStop, func(_ context.Context, caller api.Caller, name api.ID) error {
+		m, err := s.roster.Find(name.ID)
+		if err != nil {
+			return err
+		}
+		if p := m.Profile(); !s.created(caller, agentKey(p.Pane, p.Name)) && !s.ownsPane(caller, p.Pane) {
+			return notCreator("agent", p.Name)
+		}
+		return nil
+	})
+}
+
+// creates credits the caller with the pane that op makes.
+func creates[Req, Res any](s *server, r *api.Router, op api.Op[Req, Res], pane func(Res) string) {
+	api.Intercept(r, op, func(_ context.Context, caller api.Caller, req Req, next func(Req) (Res, error)) (Res, error) {
+		made, err := next(req)
+		if err == nil && identity(caller) != "" {
+			s.credit(caller, pane(made))
+		}
+		return made, err
+	})
+}
+
+func (s *server) ownsPane(caller api.Caller, pane string) bool {
+	if m := s.roster.InPane(pane); m != nil && s.created(caller, taskKey(m.Profile().Task)) {
+		return true
+	}
+	return s.created(caller, pane)
+}
+
+func (s *server) mayClose(caller api.Caller, closing func(api.Pane) bool) error {
+	all, err := s.mux.Panes("")
+	for _, pane := range all {
+		if closing(pane) && !s.ownsPane(caller, pane.ID) {
+			return notCreator("pane", pane.ID)
+		}
+	}
+	return err
+}
