@@ -18,6 +18,7 @@ import (
 	"muster/internal/api"
 	"muster/internal/environ"
 	"muster/internal/project"
+	"muster/internal/remote"
 	"muster/worktree"
 )
 
@@ -29,6 +30,9 @@ type cli struct {
 	json     bool
 	// parsed is set once the arguments have been accepted, after which no error is a usage error by default.
 	parsed bool
+	// host is the --host flag. With one, link leads there, and dir is a folder there.
+	host string
+	link *remote.Link
 }
 
 func newCLI() *cli {
@@ -44,9 +48,15 @@ func newCLI() *cli {
 func (c *cli) project() project.Project { return project.Find(c.dir, c.env) }
 
 // client reaches the server of the working directory, and starts it if need be.
-func (c *cli) client() *api.Client {
-	p := c.project()
-	client := &api.Client{Dial: p.Connect, Caller: api.Caller{Dir: c.dir, Env: c.env}}
+func (c *cli) client() *api.Client { return c.clientAt(c.dir) }
+
+// clientAt is client for another folder of the same machine, such as an api.Project's.
+func (c *cli) clientAt(dir string) *api.Client {
+	if c.link != nil {
+		return c.link.Client(dir)
+	}
+	p := project.Find(dir, c.env)
+	client := &api.Client{Dial: p.Connect, Caller: api.Caller{Dir: dir, Env: c.env, PID: os.Getpid()}}
 	if place, inside := detect.Inside(c.env.Get); inside && place.Socket == p.Socket() {
 		client.Caller.Pane = place.PaneID
 	}
@@ -55,6 +65,9 @@ func (c *cli) client() *api.Client {
 
 // repoClient is client, for work that needs a repository.
 func (c *cli) repoClient() (*api.Client, error) {
+	if c.link != nil {
+		return c.client(), c.link.Repository()
+	}
 	_, err := worktree.Locate(c.dir)
 	return c.client(), err
 }
@@ -81,6 +94,9 @@ func (c *cli) paneClient() *api.Client {
 
 // runningClient is paneClient, but starts nothing.
 func (c *cli) runningClient() *api.Client {
+	if c.link != nil {
+		return c.link.RunningClient(c.dir)
+	}
 	client := c.paneClient()
 	if socket := c.env.Get("MUSTER_SOCKET"); socket != "" {
 		client.Dial = dialSocket(socket)

@@ -11,6 +11,7 @@ import (
 	"muster/detect"
 	"muster/internal/api"
 	"muster/internal/demo/scripted"
+	"muster/internal/remote"
 	"muster/panes/keeper"
 )
 
@@ -31,6 +32,15 @@ func (c *cli) hookCommand() *cobra.Command {
 			_, _ = api.AgentHook.Call(ctx, &api.Client{Dial: redialSocket(place.Socket), Caller: api.Caller{Pane: place.PaneID}}, hook)
 		}
 		return nil
+	})
+	cmd.Hidden = true
+	return cmd
+}
+
+// relayCommand is the far end of --host.
+func (c *cli) relayCommand() *cobra.Command {
+	cmd := verb("relay", "Serve a muster on another machine, over standard input and output", func(ctx context.Context, _ []string) error {
+		return remote.Serve(ctx, os.Stdin, os.Stdout, c.env)
 	})
 	cmd.Hidden = true
 	return cmd

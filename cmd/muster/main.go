@@ -17,6 +17,7 @@ func main() {
 	if err != nil && !c.parsed {
 		err = fault.New(fault.Usage, "%w", err).WithHint("see `%s --help`", cmd.CommandPath())
 	}
+	c.hangUp()
 	os.Exit(c.exit(err))
 }
 
@@ -37,13 +38,16 @@ func (c *cli) root() *cobra.Command {
 	root.Example = "  muster demo\n  muster run \"add a --version flag\"\n  muster run --plan plan.md --land merge"
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().BoolVar(&c.json, "json", c.json, "print the result as JSON")
+	root.PersistentFlags().StringVar(&c.host, "host", "", "work on another machine, through ssh: `HOST[:DIR]`")
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		if err := cmd.ValidateRequiredFlags(); err != nil {
 			return err
 		}
-		err := cmd.ValidateFlagGroups()
-		c.parsed = err == nil
-		return err
+		if err := cmd.ValidateFlagGroups(); err != nil {
+			return err
+		}
+		c.parsed = true
+		return c.reachHost(cmd)
 	}
 	section := func(id, title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: id, Title: title})
@@ -53,8 +57,8 @@ func (c *cli) root() *cobra.Command {
 		}
 	}
 	section(workGroup, "Work:",
-		c.runCommand(), c.dispatchCommand(), c.waitCommand(), c.collectCommand(), c.diffCommand(), c.landCommand(),
-		c.retryCommand(), c.cancelCommand(), c.discardCommand(), c.finishCommand())
+		c.runCommand(), c.dispatchCommand(), c.waitCommand(), runsOn(farSide, c.collectCommand()), c.diffCommand(), c.landCommand(),
+		c.retryCommand(), c.cancelCommand(), c.discardCommand(), runsOn(farSide, c.finishCommand()))
 	section(boardGroup, "The board:",
 		c.taskCommand(), c.epicCommand(), c.importCommand())
 	section(auditGroup, "Questions, costs and history:",
@@ -62,10 +66,10 @@ func (c *cli) root() *cobra.Command {
 	section(panesGroup, "Panes and agents:",
 		c.agentCommand(), c.paneCommand(), c.tabCommand(), c.workspaceCommand())
 	section(setupGroup, "Setting up:",
-		c.demoCommand(), c.doctorCommand(), c.statusCommand(), c.trustCommand(), c.serverCommand())
+		c.demoCommand(), c.doctorCommand(), c.statusCommand(), c.lsCommand(), c.trustCommand(), c.skillsCommand(), c.mcpCommand(), c.serverCommand())
 	root.SetHelpCommandGroupID(setupGroup)
 	root.SetCompletionCommandGroupID(setupGroup)
-	root.AddCommand(c.hookCommand(), keeperCommand(), scriptedCommand())
+	root.AddCommand(c.hookCommand(), c.relayCommand(), keeperCommand(), scriptedCommand())
 	return root
 }
 

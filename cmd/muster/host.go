@@ -1,0 +1,89 @@
+package main
+
+import (
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"muster/dispatch"
+	"muster/internal/remote"
+)
+
+// Under --host a command runs here and calls the far server, so that it outlives
+// a dropped link. Those in the help's setup section work on a machine's own files
+// and processes instead, so they run there. The annotation makes an exception.
+const (
+	sideAnnotation = "side"
+	nearSide       = "near"
+	farSide        = "far"
+)
+
+// arrived is the --host of a command that has been sent to its host. No host has this name.
+const arrived = "-"
+
+func runsOn(side string, cmd *cobra.Command) *cobra.Command {
+	cmd.Annotations = map[string]string{sideAnnotation: side}
+	return cmd
+}
+
+func runsFar(cmd *cobra.Command) bool {
+	for ; cmd.HasParent(); cmd = cmd.Parent() {
+		if side := cmd.Annotations[sideAnnotation]; side != "" {
+			return side == farSide
+		}
+		if cmd.GroupID == setupGroup {
+			return true
+		}
+	}
+	return false
+}
+
+// reachHost points the invocation at --host, if that was given. A command that
+// runs there ends here, with its exit status.
+func (c *cli) reachHost(cmd *cobra.Command) (err error) {
+	if !cmd.Flags().Changed("host") || c.host == arrived || cmd.Name() == "help" || cmd.Name() == cobra.ShellCompRequestCmd {
+		return nil
+	}
+	target, err := remote.ParseTarget(c.host)
+	if err != nil {
+		return err
+	}
+	if c.link, err = remote.Open(cmd.Context(), target); err != nil {
+		return err
+	}
+	if runsFar(cmd) {
+		return c.runFar(cmd)
+	}
+	// The pane that this may run in is none of the far server's.
+	c.dir, c.env = c.link.Dir(), c.env.With("MUSTER_ENV=", "MUSTER_SOCKET=")
+	return c.link.Compatible()
+}
+
+func (c *cli) runFar(cmd *cobra.Command) (err error) {
+	var command remote.Command
+	// The last of a repeated flag counts, so the user's words need no parsing.
+	overrides := []string{"--host=" + arrived}
+	for _, name := range []string{"file", "body-file"} {
+		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed {
+			if command.Input, err = readText(flag.Value.String(), dispatch.MaxPrompt); err != nil {
+				return err
+			}
+			overrides = append(overrides, "--"+name+"=-")
+		}
+	}
+	args := os.Args[1:]
+	end := slices.Index(slices.Concat(args, []string{"--"}), "--")
+	command.Args = slices.Concat(args[:end], overrides, args[end:])
+	status, err := c.link.Run(cmd.Context(), command, c.out, c.err)
+	if err != nil {
+		return err
+	}
+	return exitStatus(status)
+}
+
+func (c *cli) hangUp() {
+	if c.link != nil {
+		c.link.Close()
+	}
+}
