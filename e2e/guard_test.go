@@ -96,6 +96,7 @@ func TestGuardKeepsGatesForAPerson(t *testing.T) {
 	me("run", "Break"+sandbox.Script("", "finish failed No")).Exits(1)
 	me("task", "move", "t2", "testing").Fails(server.NeedsPerson)
 	me("task", "release", "t2").OK()
+	me("questions", "answer", "1", "Yes").Fails(server.NeedsPerson)
 }
 
 func TestGuardLandsOnlyByTheUsersSetting(t *testing.T) {

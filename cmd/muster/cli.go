@@ -45,7 +45,13 @@ func newCLI() *cli {
 	return &cli{dir: dir, env: os.Environ(), out: os.Stdout, err: os.Stderr, json: slices.Contains(args, "--json")}
 }
 
-func (c *cli) project() project.Project { return project.Find(c.dir, c.env) }
+// project is the one on this machine. Under --host a repository here at the same path is a stranger.
+func (c *cli) project() project.Project {
+	if c.link != nil {
+		return project.At("", c.env)
+	}
+	return project.Find(c.dir, c.env)
+}
 
 // client reaches the server of the working directory, and starts it if need be.
 func (c *cli) client() *api.Client { return c.clientAt(c.dir) }

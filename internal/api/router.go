@@ -20,6 +20,9 @@ const (
 
 // Router serves calls. Register every operation before serving.
 type Router struct {
+	// VetOptions, if set, may refuse any request that embeds Options, whatever its operation.
+	VetOptions func(Caller, Options) error
+
 	routes map[string]route
 	// guards holds a Guard of its operation's types for each name.
 	guards map[string]any
@@ -87,9 +90,17 @@ func add[Req, Res any](r *Router, op Op[Req, Res], serve func(context.Context, C
 			refuse(stream, fault.New(fault.Usage, "malformed %s request: %w", op.Name, err))
 			return
 		}
+		if chooser, ok := any(req).(interface{ options() Options }); ok && r.VetOptions != nil {
+			if err := r.VetOptions(call.Caller, chooser.options()); err != nil {
+				refuse(stream, err)
+				return
+			}
+		}
 		serve(ctx, call.Caller, req, stream)
 	}}
 }
+
+func (o Options) options() Options { return o }
 
 // Serve answers the one call on a connection, and closes it.
 func (r *Router) Serve(ctx context.Context, conn net.Conn) {

@@ -22,10 +22,9 @@ const (
 )
 
 func (s *server) routeGuards(r *api.Router) {
-	vet(s, r, api.ServerStop, func(context.Context, api.Caller, api.StopRequest) error {
-		return fault.New(NeedsPerson, "an agent or a script inside a pane cannot stop the server, which would end every pane").
-			WithHint("leave that to a person; `muster server restart` keeps every pane")
-	})
+	reserve(s, r, api.ServerStop, "stop the server, which would end every pane")
+	reserve(s, r, api.QuestionAnswer, "answer a question that was put to a person")
+	reserve(s, r, api.AuditReset, "reset the spending that the user's caps count")
 	s.guardPanes(r)
 	if s.fleet != nil {
 		s.guardTasks(r)
@@ -42,6 +41,16 @@ func vet[Req, Res any](s *server, r *api.Router, op api.Op[Req, Res], check func
 		}
 		return next(req)
 	})
+}
+
+// reserve keeps an operation for people.
+func reserve[Req, Res any](s *server, r *api.Router, op api.Op[Req, Res], what string) {
+	vet(s, r, op, func(context.Context, api.Caller, Req) error { return reserved(what) })
+}
+
+func reserved(what string) error {
+	return fault.New(NeedsPerson, "an agent, or a script inside a pane, cannot %s", what).
+		WithHint("leave it to the user, who can type this at a prompt of their own")
 }
 
 // guarded is true of an agent's front end, and of everything inside a pane but

@@ -14,11 +14,16 @@ import (
 )
 
 func (s *server) guardTasks(r *api.Router) {
-	starts(s, r, api.WorkStart, func(_ context.Context, caller api.Caller, req api.WorkRequest) error {
-		return s.mayLand(caller, req.Land, req.Push)
-	})
+	r.VetOptions = func(caller api.Caller, options api.Options) error {
+		if !s.guarded(caller) {
+			return nil
+		}
+		return s.mayLand(caller, options.Land, options.Push)
+	}
+	starts(s, r, api.WorkStart, nil)
+	starts(s, r, api.DowngradeRerun, nil)
 	starts(s, r, api.WorkRetry, func(ctx context.Context, caller api.Caller, req api.RetryRequest) error {
-		return cmp.Or(s.mayLand(caller, req.Land, req.Push), s.onTask(ctx, caller, req.Task, mayLiftHold))
+		return s.onTask(ctx, caller, req.Task, mayLiftHold)
 	})
 	starts(s, r, api.WorkLand, s.vetLanding)
 
@@ -61,10 +66,10 @@ func (s *server) guardTasks(r *api.Router) {
 	})
 }
 
-// starts vets an operation that sets tasks going, and credits the caller with those that were at rest.
+// starts puts any check before an operation that sets tasks going, and credits the caller with those that were at rest.
 func starts[Req any](s *server, r *api.Router, op api.Op[Req, api.Cursor], check func(context.Context, api.Caller, Req) error) {
 	api.Intercept(r, op, func(ctx context.Context, caller api.Caller, req Req, next func(Req) (api.Cursor, error)) (api.Cursor, error) {
-		if s.guarded(caller) {
+		if check != nil && s.guarded(caller) {
 			if err := check(ctx, caller, req); err != nil {
 				return api.Cursor{}, err
 			}
