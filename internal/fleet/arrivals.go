@@ -32,8 +32,8 @@ type arrivals struct {
 // NoticeLandings looks in the background: at once, or shortly if it has just done so.
 func (f *Fleet) NoticeLandings() {
 	s := f.scheduler
-	s.arrivals.mu.Lock()
-	defer s.arrivals.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.wanted = true; s.busy || s.ctx.Err() != nil {
 		return
 	}
@@ -57,8 +57,8 @@ func (a *arrivals) stillWanted() bool {
 }
 
 func (s *scheduler) lookAgainLater() {
-	s.arrivals.mu.Lock()
-	defer s.arrivals.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.later != nil {
 		s.later.Stop()
 	}

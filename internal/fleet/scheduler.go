@@ -58,9 +58,9 @@ func (s *scheduler) start() {
 }
 
 func (s *scheduler) close() {
-	s.arrivals.mu.Lock() // so that no look for them starts after this
+	s.mu.Lock() // so that no look for them starts after this
 	s.stop(errHandover)
-	s.arrivals.mu.Unlock()
+	s.mu.Unlock()
 	s.running.Wait()
 }
 
@@ -171,7 +171,7 @@ func waitedTask(wait task.Wait) string {
 
 // fill starts as many authors as prerequisites, files and slots allow.
 func (s *scheduler) fill(all []task.Task, starting map[string]*job) {
-	for i := range len(all) {
+	for i := range all {
 		t := &all[i]
 		j := s.fleet.job(t.ID)
 		switch {

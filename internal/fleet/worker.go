@@ -116,11 +116,12 @@ func (w *worker) step(ctx context.Context) error {
 func (w *worker) rest(why error) {
 	p, ok := errors.AsType[pause](why)
 	h, halted := errors.AsType[halt](why)
-	if halted {
+	switch {
+	case halted:
 		p = pause{hold: h.hold, note: h.detail}
-	} else if fault.Is(why, board.Corrupt) {
+	case fault.Is(why, board.Corrupt):
 		p = pause{after: w.job.task, note: why.Error()} // the scheduler takes it up once the file is mended
-	} else if !ok {
+	case !ok:
 		p = held(task.Failed, "%s", describe(why))
 	}
 	if p.hold != "" {
