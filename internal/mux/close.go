@@ -75,6 +75,9 @@ func (m *Mux) remove(p *pane) {
 	inTab, inWorkspace := neighbour(t.Layout.Panes(), p.ID), ""
 	delete(m.tree.Panes, p.ID)
 	t.Layout.Remove(p.ID)
+	if t.Zoomed == p.ID || len(t.Layout.Panes()) == 1 {
+		t.Zoomed = ""
+	}
 	if t.Focus == p.ID {
 		t.Focus = inTab
 	}

@@ -75,7 +75,7 @@ func (m *Mux) Layout(paneID string) (api.Layout, error) {
 		return api.Layout{}, err
 	}
 	t := p.tab
-	placed, rects := api.Layout{TabID: t.ID, Area: t.Area}, t.Layout.Rects(t.Area)
+	placed, rects := api.Layout{TabID: t.ID, Area: t.Area}, t.rects()
 	for _, id := range t.Layout.Panes() {
 		placed.Panes = append(placed.Panes, api.PlacedPane{ID: id, Rect: rects[id], Focused: id == t.Focus})
 	}

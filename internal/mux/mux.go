@@ -13,6 +13,7 @@ import (
 	"muster/internal/store"
 	"muster/panes"
 	"muster/panes/layout"
+	"muster/panes/screen"
 )
 
 // Codes of this package's errors.
@@ -50,6 +51,10 @@ type Mux struct {
 
 	mu   sync.Mutex
 	tree tree
+	// These are not stored: clients bring them.
+	palette  screen.Palette
+	summoned string
+	summons  int
 }
 
 // tree is the stored state.
@@ -79,6 +84,7 @@ type tab struct {
 	Layout *layout.Tree `json:"layout"`
 	Area   layout.Rect  `json:"area"`
 	Focus  string       `json:"focus"`
+	Zoomed string       `json:"zoomed,omitempty"` // a pane
 
 	workspace *workspace
 }
@@ -157,7 +163,7 @@ func (m *Mux) tab(id string) (*tab, error) {
 
 // fit gives each of the tab's terminals the size of its place.
 func (m *Mux) fit(t *tab) {
-	for id, rect := range t.Layout.Rects(t.Area) {
+	for id, rect := range t.rects() {
 		if p := m.tree.Panes[id]; p != nil && p.term != nil {
 			p.term.Resize(rect.Width, rect.Height)
 		}
@@ -166,6 +172,9 @@ func (m *Mux) fit(t *tab) {
 
 func (m *Mux) focus(p *pane) {
 	m.tree.Focus, p.tab.Focus, p.tab.workspace.Focus = p.ID, p.ID, p.ID
+	if p.tab.Zoomed != p.ID {
+		p.tab.Zoomed = ""
+	}
 }
 
 // Focus brings a pane to the front.
@@ -176,7 +185,8 @@ func (m *Mux) Focus(id string) error {
 	if err != nil {
 		return err
 	}
-	m.focus(p)
+	m.summon(p)
+	m.fit(p.tab)
 	m.changed()
 	return nil
 }

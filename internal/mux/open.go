@@ -27,6 +27,8 @@ type Place struct {
 	// Label names the workspace if one is made, or else the tab.
 	Label string
 	Focus bool
+	// Area is the size of a new tab, if a client is about to show it.
+	Area layout.Rect
 }
 
 // Program is what runs in a pane.
@@ -68,7 +70,9 @@ func (m *Mux) open(place Place, program Program) (*pane, error) {
 		m.remove(p)
 		return nil, err
 	}
-	if place.Focus || m.tree.Focus == "" {
+	if place.Focus {
+		m.summon(p)
+	} else if m.tree.Focus == "" {
 		m.focus(p)
 	}
 	m.fit(p.tab)
@@ -95,6 +99,7 @@ func (m *Mux) place(p *pane, place Place) error {
 	}
 	p.ID = w.nextPaneID()
 	m.addTab(w, p)
+	p.tab.Area = cmp.Or(place.Area, p.tab.Area)
 	if len(w.Tabs) > 1 && !place.Worktree {
 		p.tab.Label = place.Label
 	}
@@ -137,7 +142,7 @@ func (m *Mux) start(p *pane, program Program) error {
 		// Not a login shell, whose profile may reset PATH and so lose `muster`.
 		program.Argv = []string{cmp.Or(program.Env.Get("SHELL"), "/bin/sh")}
 	}
-	rect := p.tab.Layout.Rects(p.tab.Area)[p.ID]
+	rect := p.tab.rects()[p.ID]
 	term, err := m.config.Host.Start(panes.Spec{
 		ID: p.ID, Argv: program.Argv, Dir: program.Dir, Scrollback: program.Scrollback,
 		Cols: max(rect.Width, panes.MinCols), Rows: max(rect.Height, panes.MinRows),
@@ -149,6 +154,7 @@ func (m *Mux) start(p *pane, program Program) error {
 	})
 	if err == nil {
 		p.term, p.vacant = term, false
+		m.colour(p)
 	}
 	return err
 }
