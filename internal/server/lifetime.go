@@ -157,6 +157,7 @@ func (s *server) idle() bool { return !s.pinned.Load() && s.mux.Occupied() == 0 
 func (s *server) depart(going departure) error {
 	var errs []error
 	ending := going.successor == "" && !going.abrupt
+	s.viewers.Close(going.successor == "")
 	if s.fleet != nil {
 		if ending && !going.idle {
 			s.fleet.StopAll()

@@ -23,6 +23,7 @@ import (
 	"muster/internal/pulse"
 	"muster/internal/roster"
 	"muster/internal/store"
+	"muster/internal/viewer"
 	"muster/panes"
 	"muster/worktree"
 )
@@ -38,10 +39,11 @@ type server struct {
 	changes pulse.Pulse
 	typists typists
 
-	store  *store.Store
-	host   *panes.Host
-	mux    *mux.Mux
-	roster *roster.Roster
+	store   *store.Store
+	host    *panes.Host
+	mux     *mux.Mux
+	roster  *roster.Roster
+	viewers *viewer.Hub
 	// repo is nil outside a repository, and fleet with it. With no fleet, noFleet says why.
 	repo    *worktree.Repo
 	fleet   *fleet.Fleet
@@ -168,6 +170,7 @@ func (s *server) routes() *api.Router {
 	s.routeLifetime(r)
 	s.routePanes(r)
 	s.routeAgents(r)
+	s.routeAttach(r)
 	s.routeWork(r)
 	s.routeBooks(r)
 	s.routeGuards(r)

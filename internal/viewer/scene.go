@@ -1,0 +1,184 @@
+package viewer
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"muster/internal/api"
+	"muster/internal/mux"
+	"muster/panes"
+	"muster/panes/keys"
+	"muster/panes/screen"
+)
+
+// goTo moves the client to a pane. The viewer's lock is held here and below.
+func (v *Viewer) goTo(pane string) {
+	v.spot.Pane = pane
+	v.refresh()
+}
+
+// refresh brings the viewer up to date at once, so that the next key finds it so.
+func (v *Viewer) refresh() {
+	v.look()
+	v.stale.Store(true)
+	v.pacer.now()
+}
+
+// lead gives the panes this client's size, unless it only watches.
+func (v *Viewer) lead() {
+	if !v.watching && v.hub.latest.Swap(v) != v && v.sight.Pane != "" {
+		v.refresh()
+	}
+}
+
+// look reads the tree again.
+func (v *Viewer) look() {
+	if pane, count := v.hub.Mux.Summons(); count != v.summons && !v.watching {
+		v.summons, v.spot.Pane = count, pane
+	}
+	was := v.sight.Spot
+	v.sight = v.hub.Mux.Look(v.spot, v.area)
+	if !v.watching && v.sight.Pane != "" && (v.hub.latest.Load() == v || v.hub.latest.CompareAndSwap(nil, v)) {
+		_ = v.hub.Mux.Visit(v.sight.Pane, v.area) // a pane that has just closed brings another look
+	}
+	v.spot = v.sight.Spot
+	if was.Pane != v.spot.Pane {
+		v.handBack()
+		v.copy, v.lastPane = nil, was.Pane
+		if was.Tab != v.spot.Tab {
+			v.lastTab = was.Pane
+		}
+	}
+	v.setFocus(v.sight.Terminals[v.spot.Pane])
+	v.placeWindows()
+}
+
+func (v *Viewer) setFocus(term *panes.Pane) {
+	if term == v.focus {
+		return
+	}
+	v.hub.moveFocus(v.focus, term)
+	v.reportFocus(false)
+	v.focus, v.copy = term, nil
+	v.typedAt.Store(0)
+	v.reportFocus(true)
+}
+
+// reportFocus tells the focused program, if it asked, that a person came or went.
+func (v *Viewer) reportFocus(gained bool) {
+	if v.focus == nil || v.watching || v.absent {
+		return
+	}
+	if report := keys.Focus(gained, modesOf(v.focus)); len(report) > 0 {
+		_ = v.hub.Roster.Type(v.focus, report) // a program that has exited needs none
+	}
+}
+
+func modesOf(term *panes.Pane) (modes screen.Modes) {
+	term.View(func(s *screen.Screen) { modes = s.Modes() })
+	return modes
+}
+
+// placeWindows starts every window afresh if any has moved, as the client keeps rows by position.
+func (v *Viewer) placeWindows() {
+	if !slices.EqualFunc(v.windows, v.sight.Shown, func(w *window, placed api.PlacedPane) bool {
+		return w.id == placed.ID && w.rect == placed.Rect && w.term == v.sight.Terminals[w.id]
+	}) {
+		for _, w := range v.windows {
+			w.close()
+		}
+		v.windows = nil
+		for _, placed := range v.sight.Shown {
+			v.windows = append(v.windows, v.openWindow(placed, v.sight.Terminals[placed.ID]))
+		}
+	}
+	for _, w := range v.windows {
+		w.focused.Store(w.id == v.spot.Pane)
+		w.dirty.Store(true) // a resize is not output
+	}
+	v.pacer.soon()
+}
+
+func (v *Viewer) focusedWindow() *window {
+	if at := slices.IndexFunc(v.windows, func(w *window) bool { return w.id == v.spot.Pane }); at >= 0 {
+		return v.windows[at]
+	}
+	return nil
+}
+
+func (v *Viewer) scene() api.Scene {
+	labels := v.label()
+	scene := api.Scene{
+		Workspaces: v.sight.Workspaces, Workspace: v.spot.Workspace, Tab: v.spot.Tab, Focus: v.spot.Pane,
+		Borders: v.sight.Borders, Zoomed: v.sight.Zoomed, Watching: v.watching, Holding: v.hold.release != nil,
+	}
+	for _, w := range v.windows {
+		shown := api.ShownPane{PaneOutline: api.PaneOutline{ID: w.id, Label: labels[w.id]}, Rect: w.rect}
+		if w.term != nil {
+			if exit, done := w.term.Exit(); done {
+				shown.Exit = &exit.Code
+			}
+			hasAgent := v.hub.Roster.InPane(w.id) != nil
+			w.term.View(func(s *screen.Screen) {
+				cols, rows := s.Size()
+				if shown.Cropped = cols > w.rect.Width || rows > w.rect.Height; !hasAgent {
+					shown.Title = s.Title() // an agent's is an animation
+				}
+				if v.copy != nil && w.id == v.spot.Pane {
+					scene.Copy = v.copy.state(s, w)
+				}
+			})
+		}
+		scene.Panes = append(scene.Panes, shown)
+	}
+	return scene
+}
+
+// label fills in the names of the sight's panes and tabs, and returns the panes'.
+func (v *Viewer) label() map[string]string {
+	labels := map[string]string{}
+	v.names = v.names.update(v.sight)
+	for _, workspace := range v.sight.Workspaces {
+		for i := range workspace.Tabs {
+			tab := &workspace.Tabs[i]
+			for j := range tab.Panes {
+				pane := &tab.Panes[j]
+				pane.Label = cmp.Or(pane.Label, v.names[pane.ID].name, pane.ID)
+				labels[pane.ID] = pane.Label
+			}
+			tab.Label = cmp.Or(tab.Label, labels[tab.Focus])
+		}
+	}
+	return labels
+}
+
+// programNames has what is in the foreground of each pane, as reading that is slow.
+type programNames map[string]programName
+
+type programName struct {
+	group int
+	name  string
+}
+
+func (old programNames) update(sight mux.Sight) programNames {
+	names := programNames{}
+	for id, term := range sight.Terminals {
+		known, group := old[id], term.ForegroundGroup()
+		// A job that was just forked still has its shell's name, so the one in view is always read.
+		if group != known.group || id == sight.Pane && group != term.PID() {
+			known = programName{group, cmp.Or(foregroundName(term), known.name)}
+		}
+		names[id] = known
+	}
+	return names
+}
+
+func foregroundName(term *panes.Pane) string {
+	processes, _ := term.Foreground() // one that has exited has none
+	if len(processes) == 0 {
+		return ""
+	}
+	return strings.TrimPrefix(filepath.Base(processes[0].Name), "-")
+}
