@@ -64,12 +64,13 @@ func (c *cli) root() *cobra.Command {
 	section(auditGroup, "Questions, costs and history:",
 		c.questionsCommand(), c.reportCommand(), c.historyCommand(), c.logsCommand(), c.downgradesCommand(), c.seatsCommand())
 	section(panesGroup, "Panes and agents:",
-		c.agentCommand(), c.paneCommand(), c.tabCommand(), c.workspaceCommand())
+		c.attachCommand(), c.agentCommand(), c.paneCommand(), c.tabCommand(), c.workspaceCommand())
 	section(setupGroup, "Setting up:",
 		c.demoCommand(), c.doctorCommand(), c.statusCommand(), c.lsCommand(), c.trustCommand(), c.skillsCommand(), c.mcpCommand(), c.serverCommand())
 	root.SetHelpCommandGroupID(setupGroup)
 	root.SetCompletionCommandGroupID(setupGroup)
 	root.AddCommand(c.hookCommand(), c.relayCommand(), keeperCommand(), scriptedCommand())
+	c.openSession(root)
 	return root
 }
 

@@ -61,6 +61,8 @@ type Settings struct {
 	Seats  roles.Seats            `toml:"seats"`
 
 	Spending
+	Session Session            `toml:"session" trust:"yes"`
+	Keys    map[string]KeyList `toml:"keys" trust:"yes"`
 
 	// These are derived from the keys above.
 	Kinds detect.Kinds `toml:"-"`
@@ -129,6 +131,9 @@ func (s *Settings) derive() (err error) {
 		within("limits.checks", s.Limits.Checks, MaxParallel),
 		s.Spending.check(),
 	); err != nil {
+		return err
+	}
+	if err := s.Session.check(); err != nil {
 		return err
 	}
 	if s.Kinds, err = detect.Builtin().Overlay(s.Agents); err != nil {

@@ -1,0 +1,190 @@
+package composer
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+
+	"muster/dispatch"
+	"muster/fault"
+	"muster/internal/api"
+	"muster/internal/record"
+	"muster/internal/tui/ui"
+	"muster/worktree"
+)
+
+// dispatchFields are kept from one task to the next.
+type dispatchFields struct {
+	agents, permissions *choice
+	model, base         *Text
+}
+
+func newDispatchFields(h *ui.Host) *dispatchFields {
+	levels := []string{string(dispatch.Ask), string(dispatch.Work), string(dispatch.Full)}
+	return &dispatchFields{
+		agents:      &choice{name: "agent", values: h.Project.Kinds, several: true},
+		model:       NewText(h.Theme, "model", "", "the agent's own"),
+		permissions: &choice{name: "permissions", values: levels, at: max(slices.Index(levels, string(h.Project.Permissions)), 0)},
+		base:        NewText(h.Theme, "base", "", cmp.Or(h.Project.Base, "the branch that is checked out")),
+	}
+}
+
+// Dispatch asks for a task, and starts it in a new worktree for each agent chosen.
+func Dispatch(h *ui.Host, drafts *Drafts) {
+	switch {
+	case !h.Project.Repository:
+		h.Fail(fault.New(worktree.NotARepository, "tasks need a git repository").WithHint("run muster in one; here, start an agent by typing its name in a shell"))
+		return
+	case len(h.Project.Kinds) == 0:
+		h.Fail(fault.New(dispatch.NotInstalled, "none of claude, codex and pi is on PATH").WithHint("install one, or try `muster demo`"))
+		return
+	case drafts.dispatch == nil || !slices.Equal(drafts.dispatch.agents.values, h.Project.Kinds):
+		drafts.dispatch = newDispatchFields(h)
+	}
+	f := drafts.dispatch
+	f.agents.marked = nil
+	Open(h, drafts, Form{
+		Name: "task", Title: "New task", Placeholder: "What should the agent do? It gets a worktree of its own.", Verb: "start",
+		Fields: []Field{f.agents, f.model, f.permissions, f.base},
+		Submit: func(text string, done func(error)) {
+			all := collect(h, len(f.agents.chosen()), done)
+			for _, kind := range f.agents.chosen() {
+				options := api.Options{Agent: kind, Model: f.model.Value(), Permissions: dispatch.Permissions(f.permissions.chosen()[0]), Base: f.base.Value()}
+				start(h, api.WorkRequest{Text: text, Options: options}, all.add)
+			}
+		},
+	})
+}
+
+// Start begins tasks that are on the board, and shows the receipt.
+func Start(h *ui.Host, tasks []string) {
+	start(h, api.WorkRequest{Tasks: tasks}, collect(h, 1, func(err error) {
+		if err != nil {
+			h.Fail(err)
+		}
+	}).add)
+}
+
+func start(h *ui.Host, req api.WorkRequest, receipt func(string, error)) {
+	req.Attended = true
+	ui.Try(h, api.WorkStart, req, func(cursor api.Cursor, err error) { awaitDelivery(h, cursor, err, receipt) })
+}
+
+// awaitDelivery follows tasks until their agents have confirmed their briefings, or cannot yet.
+func awaitDelivery(h *ui.Host, cursor api.Cursor, err error, receipt func(string, error)) {
+	if err != nil {
+		receipt("", err)
+		return
+	}
+	ui.Try(h, api.WorkFollow, api.FollowRequest{Cursor: cursor, Delivered: true}, func(progress api.Progress, err error) {
+		if n := len(progress.Events); n > 0 {
+			cursor.After = progress.Events[n-1].ID
+		}
+		if !progress.Over && (len(cursor.Tasks) == 1 || len(progress.Active) == 0) {
+			awaitDelivery(h, cursor, err, receipt)
+			return
+		}
+		ui.Try(h, api.WorkReport, api.TaskIDs{Tasks: cursor.Tasks}, func(report api.Report, err error) {
+			if err != nil || len(report.Work) != 1 {
+				receipt("Started "+ui.Count(len(report.Work), "task")+", in order.", err)
+				return
+			}
+			receipt(delivery(report.Work[0]))
+		})
+	})
+}
+
+func delivery(work api.Work) (string, error) {
+	switch run := work.Run; {
+	case work.Phase == api.Queued:
+		return fmt.Sprintf("Queued: task %s %s.", work.Task, cmp.Or(work.Note, "waits its turn")), nil
+	case run != nil && run.Delivered == run.Turn && run.Turn > 0:
+		return fmt.Sprintf("Confirmed: %s has task %s.", run.Agent, work.Task), nil
+	case run != nil && run.Outcome == record.Blocked:
+		return fmt.Sprintf("Queued: %s gets task %s once you answer its dialog.", run.Agent, work.Task), nil
+	case work.Phase == api.Working:
+		return fmt.Sprintf("Task %s is under way.", work.Task), nil
+	}
+	return "", fault.New(dispatch.NotReady, "task %s did not start: %s", work.Task, work.Note)
+}
+
+// Prompt asks for text to send to running agents. A busy one gets it when it is free.
+func Prompt(h *ui.Host, drafts *Drafts, names []string) {
+	to := strings.Join(names, ", ")
+	Open(h, drafts, Form{
+		Name: "prompt " + to, Title: "Prompt " + to, Placeholder: "A busy agent gets this when its turn ends.", Verb: "send",
+		Submit: func(text string, done func(error)) {
+			h.Send(api.Command{Verb: api.HandBack})
+			all := collect(h, len(names), done)
+			for _, name := range names {
+				ui.Try(h, api.AgentPrompt, api.PromptRequest{Name: name, Text: text, ID: rand.Text(), Queue: true}, func(res api.AgentResult, err error) {
+					if res.Turn != nil && res.Turn.Queued {
+						all.add("Queued for "+name+".", err)
+					} else {
+						all.add("Confirmed by "+name+".", err)
+					}
+				})
+			}
+		},
+	})
+}
+
+// Feedback asks for text to send to the author of a task that has stopped.
+func Feedback(h *ui.Host, drafts *Drafts, work api.Work) {
+	title, placeholder := "Feedback on ", "What should change? The same agent gets this, in the same conversation."
+	if work.Hold != "" {
+		title, placeholder = "Reply on ", ui.Harmless(work.Note)
+	}
+	Open(h, drafts, Form{
+		Name: "feedback " + work.Task, Title: title + work.Title, Placeholder: placeholder, Verb: "send",
+		Submit: func(text string, done func(error)) { retry(h, work.Task, text, done) },
+	})
+}
+
+// Retry takes a stopped task up again, and shows the receipt.
+func Retry(h *ui.Host, task string) {
+	retry(h, task, "", func(err error) {
+		if err != nil {
+			h.Fail(err)
+		}
+	})
+}
+
+func retry(h *ui.Host, task, message string, done func(error)) {
+	h.Send(api.Command{Verb: api.HandBack})
+	all := collect(h, 1, done)
+	ui.Try(h, api.WorkRetry, api.RetryRequest{Task: task, Message: message, Options: api.Options{Attended: true}}, func(cursor api.Cursor, err error) {
+		awaitDelivery(h, cursor, err, all.add)
+	})
+}
+
+// receipts gathers the answers to one send.
+type receipts struct {
+	host    *ui.Host
+	left    int
+	lines   []string
+	refused bool
+	done    func(error)
+}
+
+func collect(h *ui.Host, count int, done func(error)) *receipts {
+	h.Say("Sending…")
+	return &receipts{host: h, left: count, done: done}
+}
+
+func (r *receipts) add(line string, err error) {
+	if err != nil {
+		line, r.refused = "Refused: "+ui.Explain(err)+".", true
+	}
+	r.lines, r.left = append(r.lines, line), r.left-1
+	r.host.Say(strings.Join(r.lines, " "))
+	switch {
+	case r.left > 0:
+	case r.refused:
+		r.done(fault.New(fault.Usage, "%s", r.host.Notice.Text))
+	default:
+		r.done(nil)
+	}
+}

@@ -1,0 +1,137 @@
+package dialog
+
+import (
+	"cmp"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/sahilm/fuzzy"
+
+	"muster/internal/tui/ui"
+)
+
+const (
+	pickerWidth = 76
+	pickerRows  = 14
+	// pickerHead is the rows above the list: the frame, the query and a rule.
+	pickerHead = 3
+)
+
+// Item is something to pick.
+type Item struct {
+	Kind, Label, Detail string
+	Choose              func()
+}
+
+// Picker is a list that typing narrows.
+type Picker struct {
+	host    *ui.Host
+	title   string
+	field   *ui.Field
+	items   []Item
+	matches fuzzy.Matches
+	at, top int
+}
+
+// Pick opens a picker.
+func Pick(h *ui.Host, title, placeholder string, items []Item) *Picker {
+	p := &Picker{host: h, title: title, field: ui.NewField(h.Theme, "", placeholder)}
+	p.Add(items)
+	h.Open(p)
+	return p
+}
+
+// Add appends items that took longer to find.
+func (p *Picker) Add(items []Item) {
+	p.items = append(p.items, items...)
+	p.match()
+}
+
+func (p *Picker) match() {
+	texts := make([]string, len(p.items))
+	p.matches = nil
+	for i, item := range p.items {
+		texts[i], p.matches = item.Label+" "+item.Kind, append(p.matches, fuzzy.Match{Index: i})
+	}
+	if query := p.field.Value(); query != "" {
+		p.matches = fuzzy.FindNoSort(query, texts)
+		slices.SortStableFunc(p.matches, func(a, b fuzzy.Match) int { return cmp.Compare(b.Score, a.Score) })
+	}
+	p.at = ui.Within(p.at, len(p.matches))
+}
+
+// Update implements ui.View.
+func (p *Picker) Update(msg tea.Msg) {
+	if wheel, ok := msg.(ui.Wheel); ok {
+		p.at = ui.Within(p.at+wheel.By, len(p.matches))
+	}
+	if click, ok := msg.(ui.Click); ok && click.Y >= pickerHead {
+		p.choose(p.top + click.Y - pickerHead)
+	}
+	switch ui.KeyName(msg) {
+	case "esc":
+		p.host.Close(p)
+	case "enter":
+		p.choose(p.at)
+	case "up", "down", "ctrl+p", "ctrl+n", "pgup", "pgdown":
+		p.at = ui.Within(p.at+ui.Step(msg, pickerRows), len(p.matches))
+	default:
+		before := p.field.Value()
+		if p.field.Update(msg); p.field.Value() != before {
+			p.at = 0
+			p.match()
+		}
+	}
+}
+
+func (p *Picker) choose(at int) {
+	if at < len(p.matches) {
+		p.host.Close(p)
+		p.items[p.matches[at].Index].Choose()
+	}
+}
+
+// Render implements ui.View.
+func (p *Picker) Render(width, height int) ui.Picture {
+	t, width := p.host.Theme, min(width, pickerWidth)
+	inner, rows := width-2*ui.DialogInset, max(min(pickerRows, height-pickerHead-1, len(p.items)), 1)
+	query, cursor := p.field.Render(ui.Line{t.Key.Say("› ")}, inner)
+	p.top = ui.Reveal(p.top, p.at, p.at, rows, len(p.matches))
+	lines := make([]ui.Line, rows)
+	lines[0] = ui.Line{t.Dim.Say(" Nothing matches.")}
+	for i, match := range p.matches[p.top:min(p.top+rows, len(p.matches))] {
+		item := p.items[match.Index]
+		var label ui.Line
+		if item.Kind != "" {
+			label = ui.Line{t.Dim.Say(item.Kind)}.Fit(len("command") + 1)
+		}
+		label = append(label, underlined(t, item.Label, match.MatchedIndexes)...)
+		lines[i] = t.Row(ui.Spread(label, ui.Line{t.Dim.Say(item.Detail)}.Clip(inner/3), inner-2), inner, p.top+i == p.at)
+	}
+	return t.Dialog(p.title, width, append([]string{query, ui.Line{t.Rule(inner)}.String()}, ui.Strings(lines)...), cursor)
+}
+
+// underlined picks out the characters that matched, which are given as offsets in bytes.
+func underlined(t ui.Theme, text string, matched []int) (line ui.Line) {
+	start, inside := 0, false
+	flush := func(end int) {
+		ink := t.Plain
+		if inside {
+			ink = t.Key
+		}
+		line, start = append(line, ink.Say(text[start:end])), end
+	}
+	for i := range text {
+		if now := slices.Contains(matched, i); now != inside {
+			flush(i)
+			inside = now
+		}
+	}
+	flush(len(text))
+	return line
+}
+
+// Hints implements ui.View.
+func (p *Picker) Hints() []ui.Hint {
+	return []ui.Hint{{Key: "enter", Does: "choose"}, {Key: "↑↓", Does: "move"}, {Key: "esc", Does: "close"}}
+}

@@ -1,0 +1,45 @@
+package tui
+
+import (
+	"muster/internal/api"
+	"muster/internal/tui/dialog"
+	"muster/internal/tui/review"
+	"muster/internal/tui/ui"
+)
+
+// palette offers every agent, pane, command and task.
+func (s *session) palette() {
+	var items []dialog.Item
+	for _, workspace := range s.Scene.Workspaces {
+		for _, tab := range workspace.Tabs {
+			for _, pane := range tab.Panes {
+				item := dialog.Item{Kind: "pane", Label: workspace.Label + " › " + tab.Label, Detail: pane.ID, Choose: func() { s.GoTo(pane.ID) }}
+				if e, ok := s.InPane(pane.ID); ok {
+					item.Kind, item.Label, item.Detail = "agent", e.Title, e.Kind()+" · "+e.State
+				} else if pane.Label != tab.Label {
+					item.Label += " › " + pane.Label
+				}
+				items = append(items, item)
+			}
+		}
+	}
+	for _, a := range s.keys.actions {
+		if a.does != "" && a.name != "palette" {
+			items = append(items, dialog.Item{Kind: "command", Label: a.does, Detail: s.KeyFor(a.name), Choose: func() { s.perform(a) }})
+		}
+	}
+	picker := dialog.Pick(&s.Host, "Find", "an agent, pane, task or command", items)
+	if !s.Project.Repository {
+		return
+	}
+	ui.Try(&s.Host, api.TaskList, api.TaskListRequest{}, func(list api.Tasks, err error) {
+		if err != nil {
+			s.Fail(err)
+		}
+		var tasks []dialog.Item
+		for _, t := range list.Tasks {
+			tasks = append(tasks, dialog.Item{Kind: "task", Label: t.ID + " " + t.Title, Detail: string(t.Status), Choose: func() { review.Open(&s.Host, &s.drafts, t.ID) }})
+		}
+		picker.Add(tasks)
+	})
+}

@@ -1,0 +1,186 @@
+// Package sidebar lists every agent and task, those that need a person first,
+// and the workspaces. It is always drawn, and is also a view while it has the keys.
+package sidebar
+
+import (
+	"fmt"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"muster/internal/api"
+	"muster/internal/tui/composer"
+	"muster/internal/tui/crew"
+	"muster/internal/tui/review"
+	"muster/internal/tui/ui"
+	"muster/worktree"
+)
+
+// Sidebar is the list and the person's place in it.
+type Sidebar struct {
+	host   *ui.Host
+	drafts *composer.Drafts
+	marked map[string]bool // by item key
+	chosen string
+	top    int
+	// anchor is the item that was last scrolled into view, so that the wheel can then leave it.
+	anchor string
+	// rows has the key of the item on each row that was drawn.
+	rows []string
+
+	sizes     map[string]size // by task
+	measuring bool
+}
+
+// size is a task's change, as of a state of its work.
+type size struct {
+	asOf  string
+	files []worktree.FileStat
+}
+
+// item is an entry, or else a workspace.
+type item struct {
+	key, pane string
+	entry     crew.Entry
+	workspace *api.WorkspaceOutline
+}
+
+// New returns a sidebar.
+func New(h *ui.Host, drafts *composer.Drafts) *Sidebar {
+	return &Sidebar{host: h, drafts: drafts, marked: map[string]bool{}, sizes: map[string]size{}}
+}
+
+func (b *Sidebar) items() (items []item) {
+	for _, e := range b.host.Crew {
+		items = append(items, item{key: e.Key, pane: e.Agent.PaneID, entry: e})
+	}
+	for _, w := range b.host.Scene.Workspaces {
+		if _, listed := b.host.OfTask(w.Task); !listed {
+			items = append(items, item{key: "workspace " + w.ID, pane: w.Focus, workspace: &w})
+		}
+	}
+	return items
+}
+
+// current is the key of the item in view.
+func (b *Sidebar) current() string {
+	if e, ok := b.host.InPane(b.host.Scene.Focus); ok {
+		return e.Key
+	}
+	for _, w := range b.host.Scene.Workspaces {
+		if e, ok := b.host.OfTask(w.Task); ok && w.ID == b.host.Scene.Workspace {
+			return e.Key
+		}
+	}
+	return "workspace " + b.host.Scene.Workspace
+}
+
+func (b *Sidebar) active() bool { return slices.Contains(b.host.Views, ui.View(b)) }
+
+// Enter gives the sidebar the keys.
+func (b *Sidebar) Enter() {
+	b.chosen = b.current()
+	b.host.Open(b)
+}
+
+// Update implements ui.View. It takes the mouse and Changed even while it does not have the keys.
+func (b *Sidebar) Update(msg tea.Msg) {
+	items := b.items()
+	find := func(key string) int { return slices.IndexFunc(items, func(it item) bool { return it.key == key }) }
+	switch msg := msg.(type) {
+	case ui.Changed:
+		b.measure()
+	case ui.Wheel:
+		b.top = max(b.top+3*msg.By, 0)
+	case ui.Click:
+		if msg.Y < len(b.rows) && find(b.rows[msg.Y]) >= 0 {
+			b.open(items[find(b.rows[msg.Y])])
+		}
+	case tea.KeyPressMsg:
+		if key := ui.KeyName(msg); key == "esc" || key == "q" || len(items) == 0 {
+			b.host.Close(b)
+			return
+		}
+		it := items[ui.Within(find(b.chosen)+ui.Step(msg, 5), len(items))]
+		if it.key != b.chosen && it.pane != "" {
+			b.host.Send(api.Command{Verb: api.GoTo, ID: it.pane})
+		}
+		b.chosen = it.key
+		b.press(ui.KeyName(msg), it)
+	}
+}
+
+func (b *Sidebar) press(key string, it item) {
+	switch task := it.entry.Work.Task; {
+	case key == "enter", key == "right", key == "l":
+		b.open(it)
+	case key == "space" && it.entry.Agent.Name != "":
+		b.marked[it.key] = !b.marked[it.key]
+	case key == "m":
+		b.message(it.entry)
+	case key == "a":
+		composer.Dispatch(b.host, b.drafts)
+	case key == "r" && task != "":
+		review.Open(b.host, b.drafts, task)
+	case task != "":
+		review.Act(b.host, b.drafts, key, it.entry.Work)
+	}
+}
+
+func (b *Sidebar) open(it item) {
+	if it.pane != "" {
+		b.host.GoTo(it.pane)
+	} else {
+		review.Open(b.host, b.drafts, it.entry.Work.Task)
+	}
+}
+
+// Message opens the composer for the marked agents, or else for the one in view.
+func (b *Sidebar) Message() {
+	e, _ := b.host.Find(func(e crew.Entry) bool { return e.Key == b.current() })
+	b.message(e)
+}
+
+func (b *Sidebar) message(otherwise crew.Entry) {
+	var names []string
+	for _, e := range b.host.Crew {
+		if b.marked[e.Key] && e.Agent.Name != "" {
+			names = append(names, e.Agent.Name)
+		}
+	}
+	switch {
+	case len(names) > 0:
+		composer.Prompt(b.host, b.drafts, names)
+	case otherwise.Run.ID != "" && otherwise.Work.Phase == api.Parked:
+		composer.Feedback(b.host, b.drafts, otherwise.Work)
+	case otherwise.Agent.Name != "":
+		composer.Prompt(b.host, b.drafts, []string{otherwise.Agent.Name})
+	default:
+		b.host.Say("There is no agent here to prompt. " + b.host.KeyFor("sidebar") + " chooses one; " + b.host.KeyFor("new-task") + " starts one.")
+	}
+}
+
+// measure asks for the size of each change whose work has moved on, one at a time.
+func (b *Sidebar) measure() {
+	for _, e := range b.host.Crew {
+		task, asOf := e.Work.Task, fmt.Sprint(e.Run.Commit, e.Run.Turn, e.Work.Status, e.Work.Phase, e.Agent.Status)
+		if b.measuring || e.Run.ID == "" || b.sizes[task].asOf == asOf {
+			continue
+		}
+		b.measuring = true
+		// A change that cannot be read is shown with no size; its review says why.
+		ui.Try(b.host, api.WorkDiff, api.DiffRequest{ID: task, StatOnly: true}, func(diff api.Diff, _ error) {
+			b.sizes[task], b.measuring = size{asOf, diff.Files}, false
+			b.measure()
+		})
+	}
+}
+
+// Hints implements ui.View.
+func (b *Sidebar) Hints() []ui.Hint {
+	hints := []ui.Hint{{Key: "↑↓", Does: "look"}, {Key: "enter", Does: "go"}, {Key: "space", Does: "mark"}, {Key: "m", Does: "prompt"}}
+	if e, _ := b.host.Find(func(e crew.Entry) bool { return e.Key == b.chosen }); e.Work.Task != "" {
+		hints = slices.Concat(hints, []ui.Hint{{Key: "r", Does: "review"}}, review.Keys(b.host, e.Work))
+	}
+	return append(hints, ui.Hint{Key: "esc", Does: "back"})
+}
