@@ -24,7 +24,6 @@ const (
 func (s *server) routeGuards(r *api.Router) {
 	reserve(s, r, api.ServerStop, "stop the server, which would end every pane")
 	reserve(s, r, api.QuestionAnswer, "answer a question that was put to a person")
-	reserve(s, r, api.AuditReset, "reset the spending that the user's caps count")
 	s.guardPanes(r)
 	if s.fleet != nil {
 		s.guardTasks(r)
