@@ -6,6 +6,7 @@ import (
 
 	"muster/internal/server"
 	"muster/internal/testkit/sandbox"
+	"muster/internal/testkit/tmux"
 )
 
 // paneVariables are what a program in the pane has.
@@ -123,4 +124,21 @@ func TestGuardLandsOnlyByTheUsersSetting(t *testing.T) {
 	if got := me("land", "t1").OK().Field("tasks.0.status"); got != "done" {
 		t.Errorf("the task is %s", got)
 	}
+}
+
+func TestGuardLetsAPersonTypeAtTheirOwnPrompt(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t)
+	pane, other := newShellPane(s), newShellPane(s)
+	shut := "muster pane close " + other
+	session := tmux.Start(t, s, 160, 40, "muster attach "+pane)
+	s.JSON("pane", "send-text", pane, "echo at$((6*7))\n").OK()
+	session.Await("at42")
+
+	session.Line("sh " + s.Write(s.Root+"/script", shut+"\necho script=$?\n"))
+	session.Await("not_creator", "script=1")
+	s.JSON("pane", "send-text", pane, shut+"; echo sent=$?\n").OK()
+	session.Await("sent=1")
+	session.Line(shut + "; echo typed=$?")
+	session.Await("typed=0")
 }

@@ -17,6 +17,7 @@ import (
 func (s *server) routeAttach(r *api.Router) {
 	s.viewers = viewer.NewHub(viewer.Config{
 		Mux: s.mux, Roster: s.roster, Prompts: store.DocumentsOf[[]string](s.store, "prompts"),
+		Typed: s.typists.person,
 		Watch: func(ctx context.Context, revision string) (api.Overview, error) {
 			return s.watch(ctx, api.Caller{}, api.WatchRequest{Revision: revision})
 		},

@@ -41,6 +41,8 @@ type Config struct {
 	// Watch returns the overview once it has another revision.
 	Watch     func(ctx context.Context, revision string) (api.Overview, error)
 	OpenShell func(caller api.Caller, place mux.Place, dir string) (api.Created, error)
+	// Typed hears of each pane that a person types into.
+	Typed func(pane string)
 }
 
 // Hub is all of a server's viewers. It is safe for concurrent use.

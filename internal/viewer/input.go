@@ -55,6 +55,7 @@ func (v *Viewer) send(encode func(screen.Modes) []byte) error {
 func (v *Viewer) write(input []byte) error {
 	v.typedAt.Store(time.Now().UnixNano())
 	v.pacer.expectEcho()
+	v.hub.Typed(v.focus.ID())
 	return v.hub.Roster.Type(v.focus, input)
 }
 
