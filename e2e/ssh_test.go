@@ -8,6 +8,7 @@ import (
 	"muster/internal/api"
 	"muster/internal/remote"
 	"muster/internal/testkit/sandbox"
+	"muster/internal/testkit/tmux"
 	"muster/worktree"
 )
 
@@ -139,4 +140,24 @@ func TestHostExplainsWhatIsWrong(t *testing.T) {
 	if near.Exists(".git/muster") {
 		t.Error("a command fell back to this machine")
 	}
+}
+
+func TestHostSessionOutlivesADroppedLink(t *testing.T) {
+	t.Parallel()
+	near, far, cable := twoMachines(t)
+	pane := newShellPane(far)
+	far.JSON("pane", "send-text", pane, "echo before$((6*7))\n").OK()
+	session := tmux.Start(t, near, 120, 30, "muster --host box:"+far.Repo+" attach "+pane)
+	session.Await("before42")
+
+	cable.down.Store(true)
+	cable.cut()
+	near.Eventually("an attempt to reconnect", func() bool { return cable.refused.Load() > 0 })
+	far.JSON("pane", "send-text", pane, "echo during$((6*7))\n").OK()
+	cable.down.Store(false)
+	session.Await("before42", "during42")
+	session.Line("touch typed-there")
+	far.Eventually("the typed command", func() bool { return far.Exists("typed-there") })
+	session.Press("C-b", "d")
+	session.AwaitGone("during42")
 }
