@@ -71,6 +71,7 @@ func (c *cli) root() *cobra.Command {
 	root.SetCompletionCommandGroupID(setupGroup)
 	root.AddCommand(c.hookCommand(), c.relayCommand(), keeperCommand(), scriptedCommand())
 	c.openSession(root)
+	root.AddCommand(c.versionCommand(root), c.manualCommand(root))
 	return root
 }
 

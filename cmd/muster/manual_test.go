@@ -1,0 +1,33 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+)
+
+func TestManualKeepsHelpAsText(t *testing.T) {
+	shown := &cobra.Command{Use: "say WORD…", Short: "Say <it>", Long: ".SH not a `<heading>` \\n", GroupID: "g", Run: func(*cobra.Command, []string) {}}
+	shown.Flags().StringP("mode", "m", "loud", "the `way`: loud|soft")
+	root := &cobra.Command{Use: "muster"}
+	root.AddGroup(&cobra.Group{ID: "g", Title: "Speech:"})
+	root.AddCommand(shown, &cobra.Command{Use: "secret", Hidden: true, GroupID: "g", Run: shown.Run})
+
+	var markdown, roff strings.Builder
+	writeManual(markdownManual{&markdown}, root)
+	writeManual(roffManual{&roff}, root)
+	for page, wanted := range map[string][]string{
+		markdown.String(): {"## Speech\n", "muster say WORD…", `Say \<it>.`, "`<heading>`", "| `-m, --mode way` | the way: loud\\|soft (default \"loud\") |"},
+		roff.String():     {".SH SPEECH\n", `.SS muster say WORD\[u2026]`, `\&.SH not a \(ga<heading>\(ga \en`, `.B \-m, \-\-mode way`},
+	} {
+		for _, want := range wanted {
+			if !strings.Contains(page, want) {
+				t.Errorf("%q is not in:\n%s", want, page)
+			}
+		}
+		if strings.Contains(page, "secret") {
+			t.Errorf("a hidden command is in:\n%s", page)
+		}
+	}
+}
