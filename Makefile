@@ -7,16 +7,37 @@ PINS         := internal/testkit/clis/package.json internal/testkit/clis/package
 
 PKG      ?= ./...
 FUZZTIME ?= 30s
+PREFIX   ?= $(HOME)/.local
+DIST     ?= dist
+# Flags for bench and bench-wide; FLAGS=-h lists them.
+FLAGS    ?=
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 # The race detector needs a C compiler, and Go turns cgo off where there is none.
 RACE     ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
 # -count=1: Go's test cache cannot see that a program built by a test has changed.
 GOTEST := MUSTER_TEST_STRICT=1 go test -count=1
 
-.PHONY: build agents test soak bench fuzz lint
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --always --abbrev=12 --dirty)
+STAMP    = -X main.stampedVersion=$(VERSION) -X main.stampedCommit=$(shell git rev-parse HEAD)
+
+.PHONY: build install dist docs agents test soak bench bench-wide bench-go fuzz lint
 
 build:
-	CGO_ENABLED=0 go build -o bin/muster ./cmd/muster
+	CGO_ENABLED=0 go build -ldflags '$(STAMP)' -o bin/muster ./cmd/muster
+
+# install(1) replaces the file, so a running server keeps the one that it has.
+install: build
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share/man/man1"
+	install -m 755 bin/muster "$(DESTDIR)$(PREFIX)/bin/muster"
+	bin/muster manual --man >"$(DESTDIR)$(PREFIX)/share/man/man1/muster.1"
+
+dist:
+	rm -f "$(DIST)"/muster_*.tar.gz
+	go run ./internal/release -out "$(DIST)" -platforms '$(PLATFORMS)' -version '$(VERSION)' -ldflags '$(STAMP)' -time $$(git log -1 --format=%ct)
+
+docs: build
+	bin/muster manual >docs/commands.md
 
 agents: $(AGENTS)/installed
 
@@ -34,7 +55,13 @@ test: agents
 soak: agents
 	$(GOTEST) -tags soak -run Soak -timeout 2h -v $(PKG)
 
-bench: agents
+bench:
+	@CGO_ENABLED=0 go run ./bench/peers $(FLAGS)
+
+bench-wide:
+	@CGO_ENABLED=0 go run ./bench/wide $(FLAGS)
+
+bench-go: agents
 	$(GOTEST) -p 1 -run '^$$' -bench . -benchmem -timeout 1h $(PKG)
 
 # go test fuzzes one target at a time.
