@@ -88,7 +88,8 @@ func TestHostOutlivesADroppedLink(t *testing.T) {
 	cable.down.Store(false)
 
 	out := run.Wait().OK()
-	if out.Field("runs.length") != "1" || out.Field("tasks.0.status") != "ready" || strings.Count(out.Stderr, "ready on") != 1 {
+	if out.Field("runs.length") != "1" || out.Field("tasks.0.status") != "ready" ||
+		strings.Count(out.Stderr, "ready on") != 1 || strings.Count(out.Stderr, "Reconnecting") != 1 {
 		t.Errorf("want one run, and what happened meanwhile told once: %s", out)
 	}
 }

@@ -20,7 +20,7 @@ const (
 )
 
 // arrived is the --host of a command that has been sent to its host. No host has this name.
-const arrived = "-"
+const arrived = "(arrived)"
 
 func runsOn(side string, cmd *cobra.Command) *cobra.Command {
 	cmd.Annotations = map[string]string{sideAnnotation: side}
@@ -54,6 +54,9 @@ func (c *cli) reachHost(cmd *cobra.Command) (err error) {
 	}
 	if runsFar(cmd) {
 		return c.runFar(cmd)
+	}
+	if fullScreen := !cmd.HasParent() || cmd.Name() == "attach"; !fullScreen { // the session says so itself
+		c.link.Dropped = func() { c.note("The link to %s dropped, and the work there goes on. Reconnecting.", target.Host) }
 	}
 	// The pane that this may run in is none of the far server's.
 	c.dir, c.env = c.link.Dir(), c.env.With("MUSTER_ENV=", "MUSTER_SOCKET=")

@@ -25,10 +25,14 @@ const (
 
 // Link is a way to one machine. It is safe for concurrent use.
 type Link struct {
+	// Dropped, if set before the first call, is told once of each outage.
+	Dropped func()
+
 	host  string
 	place answer
 	// mending is held, by one call at a time, while the connection is replaced.
 	mending chan struct{}
+	down    bool // guarded by mending
 	current atomic.Pointer[connection]
 }
 
@@ -169,8 +173,11 @@ func (l *Link) live(ctx context.Context) (*connection, error) {
 	if now := l.current.Load(); !now.IsClosed() {
 		return now, nil
 	}
+	if !l.down && l.Dropped != nil {
+		l.Dropped()
+	}
 	next, err := connect(ctx, l.host, false)
-	if err != nil {
+	if l.down = err != nil; l.down {
 		return nil, err
 	}
 	l.current.Store(&next)
