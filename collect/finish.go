@@ -30,6 +30,9 @@ func Finish(ctx context.Context, dir string, result Result) (Report, error) {
 	if err := result.checkVerdict(ticket.NeedsVerdict); err != nil {
 		return Report{}, err
 	}
+	if err := result.Proposals.Within(ticket.Powers); err != nil {
+		return Report{}, err
+	}
 	repo, err := worktree.Open(ctx, w.Path)
 	if err != nil {
 		return Report{}, err

@@ -46,23 +46,34 @@ func fromFile(content string) (string, error) {
 
 // Front matter is bounded apart from the body, because YAML compares every pair of keys.
 const (
-	maxFront = 256 << 10
-	maxNodes = 2 * MaxDenied
+	maxFront    = 256 << 10
+	maxChildren = 2 * MaxDenied
+	maxNodes    = 100 * MaxProposed
 )
 
-func (r *record) readFront(front string) error {
-	if len(front) > maxFront {
-		return fmt.Errorf("it has %d bytes; the limit is %d", len(front), maxFront)
+func boundedYAML(text string) (doc yaml.Node, _ error) {
+	if len(text) > maxFront {
+		return doc, fmt.Errorf("it has %d bytes; the limit is %d", len(text), maxFront)
 	}
-	var doc yaml.Node
-	// With the opening line counted, YAML's line numbers are the file's.
-	if err := yaml.Unmarshal([]byte("\n"+front), &doc); err != nil {
-		return err
+	if err := yaml.Unmarshal([]byte(text), &doc); err != nil {
+		return doc, err
 	}
 	for nodes, i := []*yaml.Node{&doc}, 0; i < len(nodes); i++ {
-		if nodes = append(nodes, nodes[i].Content...); len(nodes) > maxNodes {
-			return fmt.Errorf("it has over %d keys and values", maxNodes)
+		if len(nodes[i].Content) > maxChildren {
+			return doc, fmt.Errorf("it has over %d keys and values in one place", maxChildren)
 		}
+		if nodes = append(nodes, nodes[i].Content...); len(nodes) > maxNodes {
+			return doc, fmt.Errorf("it has over %d keys and values", maxNodes)
+		}
+	}
+	return doc, nil
+}
+
+func (r *record) readFront(front string) error {
+	// With the opening line counted, YAML's line numbers are the file's.
+	doc, err := boundedYAML("\n" + front)
+	if err != nil {
+		return err
 	}
 	return doc.Decode(r)
 }
@@ -79,7 +90,7 @@ func decode(file []byte) (record, error) {
 	}
 	var r record
 	if err := r.readFront(front); err != nil {
-		return record{}, fault.New(Invalid, "the front matter is malformed: %.300s", strings.Join(strings.Fields(plain(err.Error())), " "))
+		return record{}, fault.New(Invalid, "the front matter is malformed: %.300s", line(err.Error()))
 	}
 	if r.Version != version {
 		return record{}, fault.New(Invalid, "the format's version is %d, and this muster reads %d", r.Version, version)

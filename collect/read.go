@@ -18,7 +18,7 @@ const (
 	NoResult      Reason = "no_result"      // none, another turn's, or one that the code has moved on from
 	Uncommitted   Reason = "uncommitted"    // work is left in the worktree
 	InvalidResult Reason = "invalid_result" // the file breaks the format
-	NoChanges     Reason = "no_changes"     // done, with no change to the code
+	NoChanges     Reason = "no_changes"     // done, with no change to the code and nothing proposed
 )
 
 // Want names the turn whose result is wanted.
@@ -70,7 +70,7 @@ func Read(ctx context.Context, repo *worktree.Repo, want Want) (Report, error) {
 		return Report{}, err
 	case left.what != "":
 		report.Reason, report.Detail, report.Files = Uncommitted, left.what+"; "+left.remedy, left.files
-	case report.Reason == "" && !report.Changed && !want.NeedsVerdict:
+	case report.Reason == "" && !report.Changed && !want.NeedsVerdict && !report.Result.Proposals.Substantial():
 		report.Reason, report.Detail = NoChanges, "the status is done, but no code has changed; commit the work, or report the status nothing"
 	}
 	return report, nil

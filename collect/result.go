@@ -63,6 +63,8 @@ type Result struct {
 	Verdict Verdict  `json:"verdict,omitempty" yaml:"verdict,omitempty"`
 	Denied  []string `json:"denied,omitempty"  yaml:"denied,omitempty"` // commands that the agent was not allowed to run
 	Body    string   `json:"body,omitempty"    yaml:"-"`                // Markdown
+
+	Proposals Proposals `json:"proposals,omitzero" yaml:"proposals,omitempty"`
 }
 
 // Path returns where a run's result is kept in a tree.
@@ -90,7 +92,7 @@ func (r Result) Validate() error {
 		return fault.New(fault.TooLarge, "the list of denied commands is over its limit: %d commands of %d bytes", MaxDenied, MaxCommand).
 			WithHint("shorten it")
 	}
-	return nil
+	return r.Proposals.validate()
 }
 
 // checkTurn also makes sure that a run's id is safe as a file name.
@@ -121,15 +123,9 @@ func (r Result) checkVerdict(needed bool) error {
 
 // tidy makes an agent's text safe to store and to print.
 func (r Result) tidy() Result {
-	r.Summary = strings.Join(strings.Fields(plain(r.Summary)), " ")
+	r.Summary = line(r.Summary)
 	r.Body = strings.TrimLeft(strings.TrimRight(plain(r.Body), " \t\n"), "\n")
-	var denied []string
-	for _, command := range r.Denied {
-		if command = strings.Join(strings.Fields(plain(command)), " "); command != "" {
-			denied = append(denied, command)
-		}
-	}
-	r.Denied = denied
+	r.Denied, r.Proposals = lines(r.Denied), r.Proposals.tidy()
 	return r
 }
 

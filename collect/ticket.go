@@ -20,6 +20,7 @@ type Ticket struct {
 	Role         string `json:"role"`
 	Turn         int    `json:"turn"`
 	NeedsVerdict bool   `json:"needs_verdict"`
+	Powers       Powers `json:"powers,omitzero"`
 }
 
 type ticketFile struct {
