@@ -66,7 +66,7 @@ func (c *cli) root() *cobra.Command {
 	section(panesGroup, "Panes and agents:",
 		c.attachCommand(), c.agentCommand(), c.paneCommand(), c.tabCommand(), c.workspaceCommand())
 	section(setupGroup, "Setting up:",
-		c.demoCommand(), c.doctorCommand(), c.statusCommand(), c.lsCommand(), c.trustCommand(), c.skillsCommand(), c.mcpCommand(), c.serverCommand())
+		c.demoCommand(), c.doctorCommand(), c.statusCommand(), c.lsCommand(), runsOn(farSide, c.configCommand()), c.trustCommand(), c.skillsCommand(), c.mcpCommand(), c.serverCommand())
 	root.SetHelpCommandGroupID(setupGroup)
 	root.SetCompletionCommandGroupID(setupGroup)
 	root.AddCommand(c.hookCommand(), c.relayCommand(), keeperCommand(), scriptedCommand())

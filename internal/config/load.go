@@ -49,19 +49,31 @@ func Load(from Sources) (Settings, error) {
 }
 
 func (s *Settings) overlay(path string, trusted bool) error {
+	text, err := read(path)
+	if err != nil {
+		return err
+	}
+	return s.apply(path, text, trusted)
+}
+
+func read(path string) ([]byte, error) {
 	raw, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fault.New(Invalid, "cannot read the settings: %w", err).WithHint("make %s a readable file", path)
+		return nil, fault.New(Invalid, "cannot read the settings: %w", err).WithHint("make %s a readable file", path)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	if err != nil {
-		return fault.New(Invalid, "%s: %w", path, err).WithHint("save it as UTF-8")
+		return nil, fault.New(Invalid, "%s: %w", path, err).WithHint("save it as UTF-8")
+	}
+	return text, nil
+}
+
+func (s *Settings) apply(path string, text []byte, trusted bool) error {
+	var alone Settings
+	if err := decode(path, text, &alone); err != nil {
+		return err
 	}
 	if !trusted {
-		var alone Settings
-		if err := decode(path, text, &alone); err != nil {
-			return err
-		}
 		if keys := alone.needingTrust(); len(keys) > 0 {
 			return fault.New(Untrusted, "%s sets %s, and this repository is not trusted", path, strings.Join(keys, ", ")).
 				WithHint("read the file, then run `muster trust`")
@@ -70,6 +82,7 @@ func (s *Settings) overlay(path string, trusted bool) error {
 	if err := decode(path, text, s); err != nil {
 		return err
 	}
+	s.LandChosen = s.LandChosen || alone.Land != ""
 	if err := cmp.Or(checkChoices(reflect.ValueOf(*s), ""), s.derive()); err != nil {
 		hint := "correct that key"
 		if cause, ok := errors.AsType[*fault.Error](err); ok {

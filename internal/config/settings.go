@@ -59,6 +59,8 @@ type Settings struct {
 	Gates  []task.Gate            `toml:"gates" trust:"yes"`
 	Agents map[string]detect.Kind `toml:"agents" trust:"yes"`
 	Seats  roles.Seats            `toml:"seats"`
+	Fleet  Fleet                  `toml:"fleet"`
+	Roles  map[string]Role        `toml:"roles"`
 
 	Spending
 	Session Session            `toml:"session" trust:"yes"`
@@ -67,6 +69,8 @@ type Settings struct {
 	// These are derived from the keys above.
 	Kinds detect.Kinds `toml:"-"`
 	Flow  task.Flow    `toml:"-"`
+	// LandChosen is set if a file gives land, rather than the default.
+	LandChosen bool `toml:"-"`
 }
 
 // Limits bound every part of a run.
@@ -95,6 +99,7 @@ func defaults() Settings {
 		Land:       LandAsk,
 		Parallel:   3,
 		Scrollback: 10_000,
+		Fleet:      defaultFleet(),
 		Limits: Limits{
 			Start:   duration.Duration(time.Minute),
 			Silence: duration.Duration(30 * time.Minute),
@@ -130,6 +135,7 @@ func (s *Settings) derive() (err error) {
 		within("scrollback", s.Scrollback, MaxScrollback),
 		within("limits.checks", s.Limits.Checks, MaxParallel),
 		s.Spending.check(),
+		s.checkFleet(),
 	); err != nil {
 		return err
 	}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/spf13/cobra"
+
+	"muster/fault"
+	"muster/internal/config"
+	"muster/internal/project"
+	"muster/worktree"
+)
+
+type setting struct {
+	Key   string       `json:"key,omitempty"`
+	Value config.Value `json:"value"`
+	File  string       `json:"file,omitempty"`
+}
+
+// settingSources are those of the working directory, or only the user's own.
+func (c *cli) settingSources(ctx context.Context, onlyUser bool) (config.Sources, error) {
+	from, p := config.Sources{User: project.UserSettings(c.env)}, c.project()
+	if onlyUser || p.GitDir == "" {
+		return from, nil
+	}
+	repo, err := worktree.Open(ctx, p.GitDir)
+	if err == nil {
+		from.Root, from.Trusted = repo.Root, p.Trusted()
+	}
+	return from, err
+}
+
+// readSetting shows what the files say even before they are trusted, as that runs nothing.
+func (c *cli) readSetting(from config.Sources, key string) (setting, error) {
+	settings, err := config.Load(from)
+	if fault.Is(err, config.Untrusted) {
+		c.warn([]string{fault.From(err).Message + "; " + fault.From(err).Hint})
+		from.Trusted = true
+		settings, err = config.Load(from)
+	}
+	if err != nil {
+		return setting{}, err
+	}
+	value, err := settings.Get(key)
+	return setting{Key: key, Value: value}, err
+}
+
+func (c *cli) printSetting(s setting) {
+	switch s.Value.(type) {
+	case nil:
+	case map[string]any:
+		text, _ := toml.Marshal(s.Value) // it was decoded from TOML
+		c.say("%s", indent(string(text), ""))
+	case []any:
+		writeJSON(c.out, s.Value)
+	default:
+		c.say("%v", s.Value)
+	}
+}
+
+func (c *cli) configCommand() *cobra.Command {
+	var onlyUser bool
+	get := verb("get [KEY]", "Print the setting in force for a dotted key, or all of them", func(ctx context.Context, args []string) error {
+		from, err := c.settingSources(ctx, onlyUser)
+		if err != nil {
+			return err
+		}
+		found, err := c.readSetting(from, append(args, "")[0])
+		return show(c, found, err, c.printSetting)
+	})
+	set := verb("set KEY VALUE", "Change one setting, and keep the file's comments", func(ctx context.Context, args []string) error {
+		from, err := c.settingSources(ctx, onlyUser)
+		if err != nil {
+			return err
+		}
+		if err := config.Set(from, args[0], args[1]); err != nil {
+			return err
+		}
+		now, err := c.readSetting(from, args[0])
+		now.File = from.File()
+		return show(c, now, err, func(s setting) { c.say("Set %s in %s.", s.Key, s.File) })
+	})
+	cmd := group("config", "Show or change the settings", get, set)
+	cmd.RunE = get.RunE
+	cmd.Example = "  muster config get check\n  muster config set roles.feature.instances 3\n  muster config set --user allow '[\"make *\"]'"
+	cmd.PersistentFlags().BoolVar(&onlyUser, "user", false, "use your own file, and not the project's")
+	return cmd
+}
