@@ -55,6 +55,9 @@ func Finish(ctx context.Context, dir string, result Result) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	if _, err := decode(file); err != nil {
+		return Report{}, fault.New(fault.TooLarge, "the result could not be read back: %w", err).WithHint("propose less")
+	}
 	message := fmt.Sprintf("Record the result of %s: %s\n\n%s", result.Run, result.Status, result.Summary)
 	commit, err := repo.CommitFile(ctx, w, Path(result.Run), file, message)
 	if err != nil {

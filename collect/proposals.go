@@ -3,12 +3,10 @@ package collect
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
-	"io"
 	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 
 	"muster/fault"
 	"muster/worktree"
@@ -69,15 +67,15 @@ type Powers struct {
 	Guidance bool `json:"guidance,omitempty"`
 }
 
-// ParseProposals reads a file of JSON or YAML. Validation is part of the result's.
+// ParseProposals reads one JSON object. Its values are validated with the result.
 func ParseProposals(text string) (p Proposals, _ error) {
-	_, err := boundedYAML(text)
-	if err == nil {
-		decoder := yaml.NewDecoder(strings.NewReader(text))
-		decoder.KnownFields(true)
-		err = decoder.Decode(&p)
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&p)
+	if err == nil && decoder.More() {
+		err = errors.New("there is more after the first object")
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil {
 		return p, fault.New(Invalid, "the proposals are malformed: %.300s", line(strings.ReplaceAll(err.Error(), "collect.", ""))).
 			WithHint("write one JSON object with only the keys that the briefing shows")
 	}
