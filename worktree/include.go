@@ -20,7 +20,7 @@ const includeFile = ".worktreeinclude"
 
 // copyIncluded copies the files that includeFile names and git ignores.
 func (r *Repo) copyIncluded(ctx context.Context, from, to string) error {
-	files, err := r.included(ctx, from)
+	files, err := r.included(ctx, from, from)
 	if err != nil || len(files) == 0 {
 		return err
 	}
@@ -48,7 +48,8 @@ func (r *Repo) copyIncluded(ctx context.Context, from, to string) error {
 	return r.hide(ctx, without(files, ignored)...)
 }
 
-func (r *Repo) included(ctx context.Context, from string) ([]string, error) {
+// included lists the ignored files of the checkout dir that from's includeFile names.
+func (r *Repo) included(ctx context.Context, from, dir string) ([]string, error) {
 	patterns, err := readText(filepath.Join(from, includeFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -62,7 +63,7 @@ func (r *Repo) included(ctx context.Context, from string) ([]string, error) {
 			args = append(args, "--exclude="+line)
 		}
 	}
-	git := r.Git().In(from)
+	git := r.Git().In(dir)
 	files, err := git.Fields(ctx, append(args, "--exclude=!/.git")...) // git wants at least one pattern.
 	if err != nil {
 		return nil, err
