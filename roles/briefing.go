@@ -28,15 +28,6 @@ var briefingTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.ParseFS(files, "briefing.tmpl"))
 })
 
-// Instructions returns a role's prompt.
-func Instructions(role string) (string, error) {
-	text, err := files.ReadFile("prompts/" + role + ".md")
-	if err != nil {
-		return "", fault.New(NotFound, "there is no role %q", role).WithHint("the roles are %s, %s and %s", Coder, Reviewer, Fixer)
-	}
-	return strings.TrimSpace(string(text)), nil
-}
-
 // Briefing is everything that an agent is told for one turn.
 type Briefing struct {
 	Role         string
@@ -58,6 +49,10 @@ type Briefing struct {
 	Muster string
 	// Notes is an ignored file in which the agent may write its result's body.
 	Notes string
+	// Proposals is such a file for what it proposes, if its role may.
+	Proposals string
+	// Advises is set if it is to change no code. It may be let change tasks, or the standing guidance.
+	Advises, ChangesTasks, Guides bool
 
 	Attended     bool
 	NeedsVerdict bool

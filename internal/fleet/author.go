@@ -88,7 +88,7 @@ func (w *worker) authorSession() (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	seat, err := w.seat(roles.Coder)
+	seat, err := w.authorSeat(w.settings, w.batch.env, w.task)
 	if err != nil {
 		return nil, err
 	}

@@ -1,18 +1,18 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
-
-	"github.com/kballard/go-shellquote"
 
 	"muster/collect"
 	"muster/detect"
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/board"
+	"muster/internal/charter"
 	"muster/internal/record"
 	"muster/internal/task"
 	"muster/roles"
@@ -21,25 +21,20 @@ import (
 
 // nextTurn writes the briefing for a new turn. No earlier result counts for it.
 func (s *session) nextTurn(message string) error {
-	instructions, err := roles.Instructions(s.run.Role)
-	if err != nil {
+	b, err := s.briefing(s.task, s.run.Role, s.run.ID, s.settings)
+	if err := cmp.Or(err, s.attach(s.task)); err != nil {
 		return err
 	}
 	tree, o := s.treeOf(s.task), s.job.get()
-	text, err := roles.Briefing{
-		Role: s.run.Role, Instructions: instructions, Title: s.task.Title,
-		Task: taskText(s.task), Context: strings.TrimSpace(s.epicText() + "\n\n" + s.context), Message: message,
-		Worktree: tree.Path, Branch: tree.Branch, Start: s.task.Start, Folder: folderWithin(o.Dir),
-		Check: s.settings.CheckCommand(), Muster: shellquote.Join(s.Binary),
-		Notes:    worktree.BriefDir + "/" + s.run.ID + "-notes.txt",
-		Attended: o.Options.Attended, NeedsVerdict: s.needsVerdict,
-	}.Text()
+	b.Context, b.Message, b.Folder = strings.TrimSpace(b.Context+"\n\n"+s.context), message, folderWithin(o.Dir)
+	b.Attended, b.NeedsVerdict = o.Options.Attended, s.needsVerdict
+	text, err := b.Text()
 	if err != nil {
 		return err
 	}
 	s.run.Turn++
 	s.run.Commit, s.run.Summary, s.run.Body, s.run.Verdict, s.run.Denied = "", "", "", "", nil
-	ticket := collect.Ticket{Run: s.run.ID, Role: s.run.Role, Turn: s.run.Turn, NeedsVerdict: s.needsVerdict}
+	ticket := collect.Ticket{Run: s.run.ID, Role: s.run.Role, Turn: s.run.Turn, NeedsVerdict: s.needsVerdict, Powers: charter.PowersOf(s.run.Role)}
 	if _, err := collect.WriteBrief(tree, ticket, text); err != nil {
 		return err
 	}
@@ -114,9 +109,9 @@ func describeCheck(check task.Check) string {
 	return "`` " + check.Run + " ``, expected: " + check.Expect
 }
 
-func (s *session) epicText() string {
-	epic, err := s.Board.Epic(s.task.Epic)
-	if s.task.Epic == "" || err != nil || epic.Description == "" {
+func (f *Fleet) epicText(t task.Task) string {
+	epic, err := f.Board.Epic(t.Epic)
+	if t.Epic == "" || err != nil || epic.Description == "" {
 		return ""
 	}
 	return "## Background\n\nThis task is one part of \"" + epic.Title + "\". Others do the other parts, and muster orders them: " +

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"strings"
 
@@ -136,6 +137,9 @@ func (w *worker) setUp(ctx context.Context) error {
 		return nil
 	}
 	if w.settings.Setup != "" {
+		if err := w.repo.RestoreDependencies(ctx, w.treeOf(w.task), w.spare()); err != nil {
+			slog.Warn("cannot reuse dependencies", "task", w.task.ID, "error", err)
+		}
 		w.doing("running setup: %s", w.settings.Setup)
 		if err := runSetup(ctx, w.command(w.settings.Setup, w.treeOf(w.task).Path)); err != nil {
 			return err

@@ -59,6 +59,7 @@ type Fleet struct {
 	orders    store.Documents[order]
 	scheduler *scheduler
 	benches   benches
+	catalog   catalog
 	// landing is the one queue of merges.
 	landing chan struct{}
 	// steering is held by each request that stops, starts or changes jobs.

@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -25,6 +26,9 @@ func (w *worker) land(ctx context.Context) error {
 		return w.finish(ctx, "") // a person took it through the gates, with no work of muster's
 	}
 	changed, err := w.repo.CodeChanged(ctx, t.Start, t.Branch)
+	if err == nil {
+		err = w.takeProposals(ctx, changed)
+	}
 	if err != nil {
 		return err
 	}
@@ -77,6 +81,9 @@ func (w *worker) keptForPerson(ctx context.Context, o order) (string, error) {
 		return "", nil
 	case o.landing() == config.LandMerge && w.settings.Check == "":
 		return `it is unchecked, so it does not land by itself; set check, or check = "none"`, nil
+	}
+	if role, _ := w.role(authorRole(w.task)); role.Advises {
+		return "its role only advises, yet it changed code, so only a person can land it", nil
 	}
 	paths, err := w.repo.ChangedPaths(ctx, w.task.Start, w.task.Branch)
 	if slices.ContainsFunc(paths, func(path string) bool {
@@ -182,6 +189,11 @@ func (w *worker) landedAs(ctx context.Context, t task.Task, merge string) (strin
 func (w *worker) finish(ctx context.Context, commit string) error {
 	ctx = context.WithoutCancel(ctx)
 	w.doing("tearing down")
+	if tree := w.treeOf(w.task); tree.Exists() && w.settings.Setup != "" {
+		if err := w.repo.SaveDependencies(ctx, tree, w.spare()); err != nil {
+			slog.Warn("cannot keep a worktree's dependencies", "task", w.task.ID, "error", err)
+		}
+	}
 	if err := w.tearDown(ctx, w.repo, w.task); err != nil {
 		w.tell(record.EventWarning, "its worktree stays: %s", describe(err))
 	}

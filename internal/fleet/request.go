@@ -77,7 +77,7 @@ func (r *request) choose(dry bool) (tasks []task.Task, warnings []string, err er
 	if t, err := r.Board.Task(strings.TrimSpace(r.Text)); err == nil {
 		return nil, nil, fault.New(fault.Usage, "%s is a task's id, and would make a poor description of a new one", t.ID).WithHint("use --task %s", t.ID)
 	}
-	t, err := taskFromText(r.Text)
+	t, err := TaskFromText(r.Text)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -114,8 +114,8 @@ func (f *Fleet) importPlan(path string, dry bool) (plan.Result, error) {
 	return plan.Apply(f.Board, read, dry)
 }
 
-// taskFromText makes a title of the first line, and keeps the whole text if there is more.
-func taskFromText(text string) (task.Task, error) {
+// TaskFromText makes a title of the first line, and keeps the whole text if there is more.
+func TaskFromText(text string) (task.Task, error) {
 	if len(text) > dispatch.MaxPrompt {
 		return task.Task{}, fault.New(fault.TooLarge, "the task has %d bytes, and the limit is %d (%d KiB)", len(text), dispatch.MaxPrompt, dispatch.MaxPrompt>>10).
 			WithHint("put the long part in a file in the repository, and name the file in the task")
@@ -125,11 +125,7 @@ func taskFromText(text string) (task.Task, error) {
 		return task.Task{}, fault.New(EmptyPrompt, "the task is empty").WithHint(`say what to do, as in: muster run "add a --version flag"`)
 	}
 	first, _, _ := strings.Cut(text, "\n")
-	title := []rune(cmp.Or(strings.TrimSpace(strings.TrimLeft(first, "#")), "Untitled"))
-	if len(title) > maxTitle {
-		title = append(title[:maxTitle-1], '…')
-	}
-	t := task.Task{Title: string(title)}
+	t := task.Task{Title: shorten(cmp.Or(strings.TrimSpace(strings.TrimLeft(first, "#")), "Untitled"))}
 	if t.Title != text {
 		t.Description = text
 	}
@@ -179,7 +175,7 @@ func (r *request) vet(ctx context.Context, tasks []task.Task) (base string, err 
 			once("base "+t.Base, func() error { _, err := r.repo.Resolve(ctx, t.Base); return err }),
 			once("prefix", func() error { return r.vetBranchPrefix(ctx) }),
 			once("identity", func() error { return r.repo.CheckIdentity(ctx) }),
-			once("role "+t.Role, func() error { _, err := roles.Instructions(authorRole(*t)); return err }),
+			once("role "+t.Role, func() error { _, err := r.role(authorRole(*t)); return err }),
 			once(fmt.Sprint("agent ", t.Agent, " ", t.Tier), func() error { return r.findAgent(*t) }),
 			r.requireTrust(*t, r.Plan != ""),
 		); err != nil {
@@ -187,6 +183,17 @@ func (r *request) vet(ctx context.Context, tasks []task.Task) (base string, err 
 		}
 	}
 	return base, r.vetRemote(ctx, tasks)
+}
+
+// Vet finds what would stop a new task with these options, and returns the base that it would have.
+func (f *Fleet) Vet(ctx context.Context, caller api.Caller, options api.Options) (base string, _ error) {
+	r, err := f.newRequest(caller, api.WorkRequest{Options: options})
+	if err != nil {
+		return "", err
+	}
+	tasks := []task.Task{{}}
+	_, err = r.vet(ctx, tasks)
+	return tasks[0].Base, err
 }
 
 // vetBranchPrefix finds the one branch name that keeps git from making any of ours.
@@ -226,7 +233,7 @@ func (r *request) findAgent(t task.Task) error {
 	if _, err := roles.ParseTier(t.Tier); err != nil {
 		return err
 	}
-	seat, err := resolveSeat(r.settings, r.env, t, roles.Coder)
+	seat, err := r.authorSeat(r.settings, r.env, t)
 	if err != nil {
 		return err
 	}

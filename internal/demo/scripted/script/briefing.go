@@ -1,6 +1,7 @@
 package script
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"regexp"
@@ -43,7 +44,7 @@ func FromBriefing(briefing, role string, turn int) ([]Step, error) {
 		return nil, err
 	}
 	if !found {
-		body = fallback(title(briefing), role, turn)
+		body = fallback(briefing, role, turn)
 	}
 	muster := "muster"
 	if match := regexp.MustCompile("('/[^'\n]+'|\"/[^\"\n]+\"|/(?:\\\\.|[^\\s`])+) finish ").FindStringSubmatch(briefing); match != nil {
@@ -52,15 +53,29 @@ func FromBriefing(briefing, role string, turn int) ([]Step, error) {
 	return parse(body, muster)
 }
 
-func fallback(title, role string, turn int) string {
+func fallback(briefing, role string, turn int) string {
+	title, first := title(briefing), ""
+	if strings.Contains(briefing, "Then rewrite `check.sh`") {
+		first = "write check.sh test -f .muster/config.toml\n"
+	}
 	switch role {
+	case "director", "triage":
+		quoted, _ := json.Marshal("Do this: " + title) // a string always can be
+		return `propose {"tasks": [{"title": ` + string(quoted) + `}]}`
+	case "plan":
+		if !strings.Contains(briefing, "] Build the core") {
+			return `propose {"tasks": [{"key": "a", "title": "Build the core"}, {"title": "Build on the core", "after": ["a"]}], "note": "Planned the core"}`
+		}
+		fallthrough
+	case "qa", "steward", "telemetry":
+		return "finish nothing Found nothing to propose"
 	case reviewer:
 		return "approve"
 	case fixer:
 		return "resolve\ncommit Keep both sides of each conflict\nfinish done Kept both sides of each conflict"
 	}
 	// The turn is in the text so that a correction has something to commit.
-	return fmt.Sprintf("write %s %s (turn %d)\ncommit %[2]s\nfinish done Wrote %[1]s", fileName(title), title, turn)
+	return first + fmt.Sprintf("write %s %s (turn %d)\ncommit %[2]s\nfinish done Wrote %[1]s", fileName(title), title, turn)
 }
 
 func title(briefing string) string {

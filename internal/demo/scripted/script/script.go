@@ -25,6 +25,7 @@
 //	ask QUESTION           block until a person answers
 //	permission TEXT        block until a person allows it; a refusal ends the turn
 //	finish STATUS SUMMARY  run muster finish
+//	propose JSON           finish as done, with those proposals
 //	approve [SUMMARY]      finish with the verdict approve
 //	reject FINDINGS        finish with the verdict reject
 //	error KIND [N]         fail the turn: rate_limit, auth, server, request or drop;
@@ -42,7 +43,9 @@
 //
 // When no block in a briefing matches, a reviewer approves, a fixer resolves,
 // commits and finishes, and any other role writes a file named after the task,
-// commits and finishes.
+// commits and finishes; in a new project it first makes check.sh pass. Of the roles
+// that only advise, the director and triage propose one task, plan proposes two
+// the first time, and the rest find nothing.
 //
 // A prompt that names no briefing may also give steps on one line, as in
 // "[[sleep 2s]] [[say Rested]]".

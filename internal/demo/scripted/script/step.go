@@ -71,6 +71,7 @@ func verbs() map[string]verb {
 			status, summary, _ := strings.Cut(rest, " ")
 			return []Step{command(muster, "finish", "--status", status, "--summary", summary)}, nil
 		},
+		"propose": propose,
 		"approve": verdict("approve"), "reject": verdict("reject"),
 	}
 }
@@ -130,6 +131,15 @@ func verdict(name string) verb {
 		}
 		return []Step{command(muster, "finish", "--status", "done", "--summary", summary, "--verdict", name)}, nil
 	}
+}
+
+// propose writes its file where git ignores it, as a briefing asks.
+func propose(proposals, muster string) ([]Step, error) {
+	const path = briefDir + "proposals.json"
+	return []Step{
+		{Action: Write, Path: path, Text: proposals + "\n"},
+		command(muster, "finish", "--status", "done", "--summary", "Made its proposals", "--propose", path),
+	}, nil
 }
 
 func unescape(s string) string {
