@@ -9,6 +9,7 @@ import (
 	"muster/fault"
 	"muster/internal/config"
 	"muster/internal/project"
+	"muster/internal/server"
 	"muster/worktree"
 )
 
@@ -46,6 +47,14 @@ func (c *cli) readSetting(from config.Sources, key string) (setting, error) {
 	return setting{Key: key, Value: value}, err
 }
 
+// refuseInRun keeps a run's agent from loosening its own gates by mistake.
+func (c *cli) refuseInRun(what string) error {
+	if c.env.Get("MUSTER_RUN") == "" {
+		return nil
+	}
+	return fault.New(server.NeedsPerson, "a run's agent cannot %s", what).WithHint("say in your result what the user should change")
+}
+
 func (c *cli) printSetting(s setting) {
 	switch s.Value.(type) {
 	case nil:
@@ -72,6 +81,9 @@ func (c *cli) configCommand() *cobra.Command {
 	set := verb("set KEY VALUE", "Change one setting, and keep the file's comments", func(ctx context.Context, args []string) error {
 		from, err := c.settingSources(ctx, onlyUser)
 		if err != nil {
+			return err
+		}
+		if err := c.refuseInRun("change the settings"); err != nil {
 			return err
 		}
 		if err := config.Set(from, args[0], args[1]); err != nil {

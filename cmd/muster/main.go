@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/fault"
+	"muster/roles"
 )
 
 func main() {
@@ -24,6 +25,7 @@ func main() {
 // The sections of the help.
 const (
 	workGroup  = "work"
+	fleetGroup = "fleet"
 	boardGroup = "board"
 	auditGroup = "audit"
 	panesGroup = "panes"
@@ -59,6 +61,9 @@ func (c *cli) root() *cobra.Command {
 	section(workGroup, "Work:",
 		c.runCommand(), c.dispatchCommand(), c.waitCommand(), runsOn(farSide, c.collectCommand()), c.diffCommand(), c.landCommand(),
 		c.retryCommand(), c.cancelCommand(), c.discardCommand(), runsOn(farSide, c.finishCommand()))
+	section(fleetGroup, "The unattended fleet:",
+		c.fleetCommand(), c.promptCommand(), c.fileCommand("bug", roles.Bugfix, "File a bug, and wake the bugfix role"),
+		c.fileCommand("plan", roles.Plan, "File something to plan, and wake the plan role"), c.triageCommand(), c.roleCommand(), c.reclaimCommand())
 	section(boardGroup, "The board:",
 		c.taskCommand(), c.epicCommand(), c.importCommand())
 	section(auditGroup, "Questions, costs and history:",
@@ -66,7 +71,7 @@ func (c *cli) root() *cobra.Command {
 	section(panesGroup, "Panes and agents:",
 		c.attachCommand(), c.agentCommand(), c.paneCommand(), c.tabCommand(), c.workspaceCommand())
 	section(setupGroup, "Setting up:",
-		c.demoCommand(), c.doctorCommand(), c.statusCommand(), c.lsCommand(), runsOn(farSide, c.configCommand()), c.trustCommand(), c.skillsCommand(), c.mcpCommand(), c.serverCommand())
+		c.initCommand(), c.demoCommand(), c.doctorCommand(), c.statusCommand(), c.lsCommand(), c.configCommand(), c.trustCommand(), c.skillsCommand(), c.mcpCommand(), c.serverCommand())
 	root.SetHelpCommandGroupID(setupGroup)
 	root.SetCompletionCommandGroupID(setupGroup)
 	root.AddCommand(c.hookCommand(), c.relayCommand(), keeperCommand(), scriptedCommand())

@@ -29,6 +29,7 @@ type status struct {
 	// Inside says that this process runs in a pane of a live, compatible server.
 	Inside bool          `json:"inside"`
 	Place  *detect.Place `json:"place,omitempty"`
+	Fleet  *api.Fleet    `json:"fleet,omitempty"`
 }
 
 type serverResult struct {
@@ -51,7 +52,12 @@ func (c *cli) status(ctx context.Context) (s status) {
 
 func (c *cli) statusCommand() *cobra.Command {
 	return verb("status", "Say whether a server is running here; starts nothing", func(ctx context.Context, _ []string) error {
-		return show(c, c.status(ctx), nil, func(s status) {
+		now := c.status(ctx)
+		now.Fleet = c.fleetNow(ctx, now)
+		return show(c, now, nil, func(s status) {
+			if s.Fleet != nil {
+				defer c.printFleet(*s.Fleet)
+			}
 			if !s.Server.Running {
 				c.say("server: not running\ninside: no")
 				return

@@ -122,6 +122,7 @@ const (
 	EventNeedsPerson EventType = "needs_person"
 	EventHeld        EventType = "held"
 	EventReady       EventType = "ready"
+	EventFleetEnded  EventType = "fleet_ended"
 	EventLanded      EventType = "landed"
 
 	EventBudgetWarning EventType = "budget_warning"
@@ -136,7 +137,7 @@ const (
 // WantsPerson tells the events that the notify command is run for.
 func (t EventType) WantsPerson() bool {
 	switch t {
-	case EventNeedsPerson, EventHeld, EventBudgetWarning, EventCapReached, EventQuestion:
+	case EventNeedsPerson, EventHeld, EventBudgetWarning, EventCapReached, EventQuestion, EventFleetEnded:
 		return true
 	}
 	return false

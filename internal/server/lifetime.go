@@ -150,7 +150,9 @@ func (s *server) awaitDeparture(ctx context.Context) departure {
 	}
 }
 
-func (s *server) busy() bool { return s.fleet != nil && s.fleet.Busy() }
+func (s *server) busy() bool {
+	return s.fleet != nil && s.fleet.Busy() || s.crew != nil && s.crew.Busy()
+}
 
 func (s *server) idle() bool { return !s.pinned.Load() && s.mux.Occupied() == 0 && !s.busy() }
 
@@ -158,6 +160,9 @@ func (s *server) depart(going departure) error {
 	var errs []error
 	ending := going.successor == "" && !going.abrupt
 	s.viewers.Close(going.successor == "")
+	if s.crew != nil {
+		s.crew.Close(ending && !going.idle)
+	}
 	if s.fleet != nil {
 		if ending && !going.idle {
 			s.fleet.StopAll()

@@ -16,6 +16,7 @@ import (
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/config"
+	"muster/internal/crew"
 	"muster/internal/environ"
 	"muster/internal/fleet"
 	"muster/internal/mux"
@@ -45,9 +46,11 @@ type server struct {
 	roster  *roster.Roster
 	viewers *viewer.Hub
 	// repo is nil outside a repository, and fleet with it. With no fleet, noFleet says why.
-	repo    *worktree.Repo
-	fleet   *fleet.Fleet
-	noFleet error
+	repo     *worktree.Repo
+	fleet    *fleet.Fleet
+	noFleet  error
+	crew     *crew.Crew
+	lastGood crew.LastGood
 
 	calls  atomic.Int64
 	pinned atomic.Bool
@@ -118,6 +121,9 @@ func (s *server) assemble(ctx context.Context) (err error) {
 			Changes: &s.changes, Settings: s.settings, Binary: s.binary, Env: s.env,
 		})
 	}
+	if s.fleet != nil {
+		s.crew, s.noFleet = crew.Open(ctx, s.fleet)
+	}
 	return nil
 }
 
@@ -155,7 +161,8 @@ func (s *server) settings(env environ.Env) (config.Settings, error) {
 	if s.repo != nil {
 		from.Root = s.repo.Root
 	}
-	return config.Load(from)
+	settings, err := config.Load(from)
+	return s.lastGood.Or(env, settings, err)
 }
 
 func (s *server) trustedRoot() string {
@@ -172,6 +179,7 @@ func (s *server) routes() *api.Router {
 	s.routeAgents(r)
 	s.routeAttach(r)
 	s.routeWork(r)
+	s.routeCrew(r)
 	s.routeBooks(r)
 	s.routeGuards(r)
 	return r

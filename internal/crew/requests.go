@@ -1,0 +1,179 @@
+package crew
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/fault"
+	"muster/internal/api"
+	"muster/internal/board"
+	"muster/internal/charter"
+	"muster/internal/fleet"
+	"muster/internal/task"
+	"muster/roles"
+	"muster/worktree"
+)
+
+// Codes for the queue.
+const (
+	RequestNotFound fault.Code = "prompt_not_found"
+	RequestStarted  fault.Code = "prompt_started"
+)
+
+// Limits on the queue.
+const (
+	MaxRequests    = 200
+	MaxAttachments = 10
+	MaxAttachment  = 20 << 20
+)
+
+// AddRequest queues a person's request.
+func (c *Crew) AddRequest(ctx context.Context, caller api.Caller, req api.NewRequest) (result api.RequestResult, _ error) {
+	view, err := c.steer(ctx, caller, func(now time.Time) (err error) {
+		req.Role, req.Text = cmp.Or(req.Role, roles.Director), strings.TrimSpace(req.Text)
+		_, noRole := c.policy.role(req.Role)
+		if _, bad := fleet.TaskFromText(req.Text); bad != nil || noRole != nil {
+			return cmp.Or(bad, noRole)
+		}
+		if len(c.state.Requests) >= MaxRequests {
+			return fault.New(fault.TooLarge, "the queue is full, with %d prompts", MaxRequests).WithHint("start the fleet, or cancel some with `muster prompt --cancel ID`")
+		}
+		if req.Attach, err = c.keep(fmt.Sprintf("p%d", c.state.LastRequest+1), req.Attach); err == nil {
+			result.Request = c.state.Enqueue(req, now)
+		}
+		return err
+	})
+	result.Fleet = view.State
+	return result, err
+}
+
+// keep copies attachments, so that the run gets them as they were, and returns the copies' paths.
+func (c *Crew) keep(request string, paths []string) (copies []string, _ error) {
+	if len(paths) > MaxAttachments {
+		return nil, fault.New(fault.TooLarge, "%d files are attached, and the limit is %d", len(paths), MaxAttachments).WithHint("attach fewer")
+	}
+	for _, path := range paths {
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			return nil, fault.New(fault.Usage, "%s is not a file", path).WithHint("attach a file that exists")
+		} else if info.Size() > MaxAttachment {
+			return nil, fault.New(fault.TooLarge, "%s has %d bytes, and the limit is %d MiB", path, info.Size(), MaxAttachment>>20).WithHint("attach a smaller file")
+		}
+	}
+	for i, path := range paths {
+		name := fmt.Sprintf("%s-%d-%s", request, i+1, regexp.MustCompile(`[^\pL\pN._-]+`).ReplaceAllString(filepath.Base(path), "_"))
+		copies = append(copies, filepath.Join(c.fleet.Attachments(), name))
+		content, err := os.ReadFile(path)
+		if err := cmp.Or(err, os.MkdirAll(c.fleet.Attachments(), 0o700)); err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(copies[i], content, 0o600); err != nil {
+			return nil, err
+		}
+	}
+	return copies, nil
+}
+
+// changeRequest lets change have a request that is in the queue.
+func (c *Crew) changeRequest(ctx context.Context, caller api.Caller, id string, change func(*api.Request) error) (result api.RequestResult, _ error) {
+	view, err := c.steer(ctx, caller, func(time.Time) error {
+		id = "p" + strings.TrimPrefix(id, "p")
+		request := c.state.Request(id)
+		if request == nil {
+			return fault.New(RequestNotFound, "there is no prompt %s in the queue", id).WithHint("`muster prompt --list` shows them")
+		}
+		result.Request = *request
+		return change(request)
+	})
+	if i := slices.IndexFunc(view.Requests, func(r api.Request) bool { return r.ID == id }); i >= 0 {
+		result.Request = view.Requests[i]
+	}
+	result.Fleet = view.State
+	return result, err
+}
+
+// EditRequest replaces the text of a request that has not begun.
+func (c *Crew) EditRequest(ctx context.Context, caller api.Caller, req api.RequestEditRequest) (api.RequestResult, error) {
+	return c.changeRequest(ctx, caller, req.ID, func(request *api.Request) error {
+		if request.Task != "" {
+			return fault.New(RequestStarted, "prompt %s has begun, as task %s", request.ID, request.Task).WithHint("cancel it, or queue another")
+		}
+		_, err := fleet.TaskFromText(req.Text)
+		if err == nil {
+			request.Text = strings.TrimSpace(req.Text)
+		}
+		return err
+	})
+}
+
+// CancelRequest takes a request out of the queue. If it has begun, its run is stopped and its branch stays.
+func (c *Crew) CancelRequest(ctx context.Context, caller api.Caller, id api.ID) (api.RequestResult, error) {
+	return c.changeRequest(ctx, caller, id.ID, func(request *api.Request) error {
+		if request.Task != "" {
+			_, err := c.fleet.Discard(ctx, caller, api.ID{ID: request.Task})
+			if err == nil {
+				c.state.Drop(request.Task)
+			}
+			return err
+		}
+		for _, path := range request.Attach {
+			_ = os.Remove(path) // a copy that stays is never used
+		}
+		c.state.Dequeue(request.ID)
+		return nil
+	})
+}
+
+// FileTask puts a task on the board for a role, and wakes the role.
+func (c *Crew) FileTask(ctx context.Context, caller api.Caller, req api.FileTaskRequest) (result api.FiledTask, _ error) {
+	view, err := c.steer(ctx, caller, func(time.Time) error {
+		_, noRole := c.policy.role(req.Role)
+		t, err := fleet.TaskFromText(req.Text)
+		if err := cmp.Or(noRole, err); err != nil {
+			return err
+		}
+		t.Role = req.Role
+		added, err := c.fleet.AddTask(ctx, caller, t)
+		if result.Task = added.Task; err == nil {
+			c.state.Of(req.Role).Wake()
+		}
+		return err
+	})
+	result.Fleet = view.State
+	return result, err
+}
+
+// InitBoard stores a project's brief, inbox and first task, each only if it has none.
+func (c *Crew) InitBoard(_ context.Context, _ api.Caller, req api.BoardInitRequest) (done api.BoardInitialised, _ error) {
+	err := c.fleet.Board.Batch(func(tx *board.Tx) error {
+		done = api.BoardInitialised{}
+		for _, doc := range []struct{ name, text string }{{charter.Brief, strings.TrimSpace(req.Brief)}, {charter.Inbox, strings.TrimSpace(charter.EmptyInbox)}} {
+			path := filepath.Join(worktree.BoardDir, doc.name)
+			if old, err := tx.Doc(doc.name); err != nil || old != "" {
+				done.Kept = append(done.Kept, path)
+			} else if doc.text != "" {
+				if err := tx.SetDoc(doc.name, doc.text+"\n"); err != nil {
+					return err
+				}
+				done.Created = append(done.Created, path)
+			}
+		}
+		all, err := tx.Tasks()
+		brief, _ := tx.Doc(charter.Brief)
+		// With no brief there is nothing to choose a language for.
+		if err != nil || req.First == nil || brief == "" || slices.ContainsFunc(all, func(t task.Task) bool { return t.Source == charter.First() }) {
+			return err
+		}
+		req.First.Source = charter.First()
+		first, err := tx.Add(*req.First)
+		done.First = &first
+		return err
+	})
+	return done, err
+}

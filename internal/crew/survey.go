@@ -1,0 +1,231 @@
+package crew
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/disk"
+
+	"muster/internal/api"
+	"muster/internal/audit"
+	"muster/internal/charter"
+	"muster/internal/config"
+	"muster/internal/crew/rota"
+	"muster/internal/record"
+	"muster/internal/task"
+	"muster/roles"
+)
+
+const (
+	// reclaimEvery spaces out the looks for worktrees that have long been idle.
+	reclaimEvery = time.Hour
+	// diskLook is how often a full disk is looked at, as freeing it sends no word.
+	diskLook = time.Minute
+	// These many tasks that wait for a person stop the planner, and these many of its own any role, from finding more.
+	planningLimit = 10
+	heldLimit     = 3
+	// digestSpan is how far back the digest of failures goes.
+	digestSpan = 7 * 24 * time.Hour
+)
+
+// survey is the board and the work at one moment.
+type survey struct {
+	all  []task.Task
+	byID map[string]*task.Task
+	work map[string]api.Work
+	// err is set if the board cannot be read.
+	err error
+}
+
+func (c *Crew) survey() survey {
+	s := survey{byID: map[string]*task.Task{}, work: map[string]api.Work{}}
+	// The work comes first: a job is parked only after its task says why.
+	for _, work := range c.fleet.Work() {
+		s.work[work.Task] = work
+	}
+	s.all, s.err = c.fleet.Board.Tasks()
+	for i := range s.all {
+		s.byID[s.all[i].ID] = &s.all[i]
+	}
+	return s
+}
+
+// taken reports whether a worker has a task, or is about to.
+func (s survey) taken(id string) bool {
+	work, known := s.work[id]
+	return known && work.Phase != api.Parked
+}
+
+func (s survey) first() *task.Task {
+	if i := slices.IndexFunc(s.all, func(t task.Task) bool { return t.Source == charter.First() }); i >= 0 {
+		return &s.all[i]
+	}
+	return nil
+}
+
+// roleOf is the role that takes a task.
+func roleOf(t task.Task) string {
+	if t.Role == "" || t.Role == roles.Coder {
+		return roles.Feature
+	}
+	return t.Role
+}
+
+// startable has, by role, the tasks that nobody has and that can start together.
+func (s survey) startable() (byRole map[string][]string, pending bool) {
+	all := slices.Clone(s.all)
+	for i, t := range all {
+		switch {
+		case !s.taken(t.ID):
+		case t.Status == task.Planned, t.Status == task.Ready && s.work[t.ID].Phase == api.Working:
+			// It is about to start or to land, and what follows it is better started afterwards.
+			all[i].Status = task.Active
+		}
+		pending = pending || s.taken(t.ID) && s.work[t.ID].Phase == api.Working && !charter.IsTick(t)
+	}
+	free, _ := task.Startable(all, func(t task.Task) bool { return !t.Hidden })
+	byRole = map[string][]string{}
+	for _, t := range free {
+		byRole[roleOf(t)] = append(byRole[roleOf(t)], t.ID)
+	}
+	return byRole, pending
+}
+
+// world is what the rota needs to know. It also says when that should be looked at again.
+func (c *Crew) world(ctx context.Context, s survey, now time.Time) (w rota.World, recheck time.Time) {
+	w.Admit = c.admit
+	var pending bool
+	w.Tasks, pending = s.startable()
+	if !c.state.Spell.On {
+		return w, recheck
+	}
+	w.Gated = map[string]bool{}
+	for id, work := range s.work {
+		w.Gated[id] = work.Status != task.Planned && work.Status != task.Active || work.Phase == api.Queued && !c.fleet.Moving(id)
+	}
+	for _, t := range s.all {
+		if t.Status == task.Done && !t.Hidden {
+			w.Done++
+		}
+	}
+	if first := s.first(); first != nil {
+		if w.New = true; !first.Status.Closed() && first.Status != task.Icebox && (first.Status != task.Ready || s.taken(first.ID)) {
+			w.Founding = first.ID
+		}
+	}
+	inbox, _ := c.fleet.Board.Doc(charter.Inbox) // `muster triage` says what is wrong with it
+	w.Inbox = charter.InboxText(inbox)
+	w.Needless = c.needless(s, pending || len(w.Tasks[roles.Feature])+len(w.Tasks[roles.Bugfix]) > 0, now)
+
+	w.Blocked, recheck = c.tendDisk(ctx, now)
+	if err := cmp.Or(c.policy.broken, s.err); err != nil {
+		w.Blocked = err.Error()
+	}
+	return w, recheck
+}
+
+// admit says why a role may not spend now: a cap, or an outage of every agent that could serve it.
+func (c *Crew) admit(name string) (refusal string, until time.Time) {
+	role, _ := c.policy.role(name) // the rota asks only about those that it was given
+	settings, options := c.policy.settings, c.state.Spell.Options
+	settings.Preset, settings.Overrides = cmp.Or(options.Preset, settings.Preset), options.Seats
+	wait, err := c.fleet.MayStart(settings, c.env, name, role.Seat, role.Tier)
+	if err != nil {
+		return err.Error(), time.Now().Truncate(time.Minute).Add(time.Minute)
+	}
+	return wait.Detail, wait.Until
+}
+
+// budgetLeft is what the spell may still spend, if it was given a budget.
+func (c *Crew) budgetLeft() (usd float64, bounded bool) {
+	spell := c.state.Spell
+	if !spell.On || spell.Options.Budget == 0 {
+		return 0, false
+	}
+	spent, err := c.fleet.Store.Unattended(spell.Started, "")
+	if err != nil {
+		return 0, true
+	}
+	return spell.Options.Budget * (1 - c.policy.settings.Budget.OfRequest(spell.Options.Budget, spent).Share), true
+}
+
+// needless says, by role, why looking for work would be a waste.
+func (c *Crew) needless(s survey, backlog bool, now time.Time) map[string]string {
+	why, held, waiting := map[string]string{}, map[string]int{}, 0
+	for _, t := range s.all {
+		if t.Status.Closed() || t.Hidden || t.Hold == "" && t.Status != task.Ready || c.state.Tick(t.ID) != nil {
+			continue
+		}
+		if waiting++; !charter.IsTick(t) {
+			continue
+		}
+		// A role that cannot see its last change in the base would make it again.
+		if held[t.Role]++; t.Status == task.Ready || held[t.Role] >= heldLimit {
+			why[t.Role] = t.ID + " waits for a person"
+		}
+	}
+	switch brief, _ := c.fleet.Board.Doc(charter.Brief); {
+	case brief == "":
+		why[roles.Plan] = "there is no brief; write one with `muster init BRIEF`"
+	case backlog:
+		why[roles.Plan] = "the backlog has work"
+	case waiting >= planningLimit:
+		why[roles.Plan] = fmt.Sprintf("%d tasks wait for a person", waiting)
+	}
+	if !slices.ContainsFunc(s.all, func(t task.Task) bool { return t.Status == task.Planned && !t.Hidden }) {
+		why[roles.Steward] = "the backlog is empty"
+	}
+	if role, err := c.policy.role(roles.Telemetry); err == nil && role.Enabled && c.digest(now) == "" {
+		why[roles.Telemetry] = "nothing has failed since its last tick"
+	}
+	return why
+}
+
+// digest is the past week's failures, or "" if none is new to the telemetry role.
+func (c *Crew) digest(now time.Time) string {
+	failures, err := c.fleet.Store.Failures(now.Add(-digestSpan))
+	if err != nil {
+		slog.Error("cannot read the failures", "error", err)
+	}
+	for _, failure := range failures {
+		if failure.Last.After(c.state.Of(roles.Telemetry).LastStart) {
+			return audit.Digest(failures)
+		}
+	}
+	return ""
+}
+
+// tendDisk reclaims by age, and under pressure whatever it can. It says if too little is free even so.
+func (c *Crew) tendDisk(ctx context.Context, now time.Time) (blocked string, recheck time.Time) {
+	floor, dir := c.policy.MinFree, c.fleet.Project.Data()
+	free := func() config.Size {
+		_ = os.MkdirAll(dir, 0o700)
+		usage, err := disk.UsageWithContext(ctx, dir)
+		if err != nil {
+			return floor // making a worktree there will say what is wrong
+		}
+		return config.Size(usage.Free)
+	}
+	age, pause := time.Duration(c.policy.ReclaimAfter), min(reclaimEvery, max(time.Duration(c.policy.ReclaimAfter), time.Second))
+	if free() < floor {
+		age, pause = 0, diskLook
+	}
+	if now.Sub(c.reclaimed) >= pause || age == 0 && !c.pressed {
+		c.reclaimed = now
+		c.files.stale.Store(true)
+		if done, err := c.fleet.Reclaim(ctx, age, false); err != nil {
+			slog.Warn("cannot reclaim disk space", "error", err)
+		} else if done.Bytes > 0 {
+			c.tell(record.EventProgress, "", "reclaimed %s from idle worktrees", config.Size(done.Bytes))
+		}
+	}
+	if c.pressed = free() < floor; c.pressed {
+		blocked = fmt.Sprintf("less than %s (fleet.min_free) is free for %s", floor, dir)
+	}
+	return blocked, c.reclaimed.Add(pause)
+}

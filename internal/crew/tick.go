@@ -1,0 +1,229 @@
+package crew
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"muster/fault"
+	"muster/internal/api"
+	"muster/internal/charter"
+	"muster/internal/crew/rota"
+	"muster/internal/fleet"
+	"muster/internal/record"
+	"muster/internal/task"
+	"muster/roles"
+	"muster/worktree"
+)
+
+// hiddenTask is the task of a tick that has none of its own.
+func (c *Crew) hiddenTask(tick rota.Tick, now time.Time) (t task.Task, err error) {
+	role, err := c.policy.role(tick.Role)
+	if err != nil {
+		return t, err
+	}
+	switch request := c.state.Request(tick.Request); {
+	case request != nil:
+		t, err = fleet.TaskFromText(request.Text)
+		t.Description = request.Text
+		for _, path := range request.Attach {
+			t.Description += "\n\nAttached: `" + worktree.BriefDir + "/" + filepath.Base(path) + "`"
+		}
+	case tick.Inbox != "":
+		t = task.Task{Title: "Triage the inbox", Description: "The owner's notes:\n\n" + roles.Quote(tick.Inbox)}
+	case role.Advises:
+		t = task.Task{Title: cmp.Or(role.Purpose, role.Name), Description: "This is a routine tick: do what your role describes. Finding nothing to propose is a good result."}
+	default:
+		t = task.Task{Title: cmp.Or(role.Purpose, role.Name), Description: "This is a routine tick of the `" + role.Name + "` role. Make one change: the most valuable " +
+			"one within that role, small enough to review in a few minutes, and plainly an improvement. If nothing is worth a reviewer's time, " +
+			"change nothing and finish with `nothing`, which is a good result."}
+	}
+	if tick.Role == roles.Telemetry {
+		t.Description += "\n\n" + c.digest(now)
+	}
+	t.Role, t.Hidden, t.Source = tick.Role, true, charter.Tick(cmp.Or(tick.Request, tick.Role+"/"+now.Format(time.RFC3339Nano)))
+	return t, err
+}
+
+// begin starts or resumes a tick. A failure to start counts as its role's error.
+func (c *Crew) begin(ctx context.Context, tick rota.Tick, caller api.Caller, options api.Options, now time.Time) error {
+	t, err := c.claim(tick, options, now)
+	if err != nil {
+		c.alarm(tick.Role, c.state.Stumble(tick.Role, err.Error(), c.policy.Rules, now))
+		return err
+	}
+	tick.Task = t.ID
+	c.state.Begin(tick, now)
+	if err = c.save(); err == nil {
+		err = c.start(ctx, t, caller, options)
+	}
+	if err != nil {
+		c.fleet.Tell(record.Event{Type: record.EventWarning, Task: t.ID, Role: tick.Role}, "%s cannot start: %v", tick.Role, err)
+		c.settle(t, rota.Errored, fmt.Sprintf("%s cannot start: %v", t.ID, err), now)
+	}
+	return err
+}
+
+// claim returns a tick's task, as the board has it once it is fit to start.
+func (c *Crew) claim(tick rota.Tick, options api.Options, now time.Time) (task.Task, error) {
+	s := c.survey()
+	if tick.Task == "" {
+		t, err := c.hiddenTask(tick, now)
+		if err != nil {
+			return t, err
+		}
+		// One of the first kind is left by a crash before its tick was stored. Kept, the second would fill the board.
+		for _, old := range s.all {
+			unclaimed := old.Status == task.Planned && old.Branch == "" && c.state.Tick(old.ID) == nil
+			spent := old.Status.Closed() && old.ID == c.state.Of(tick.Role).LastTask && c.state.Tick(old.ID) == nil && len(charter.Proposed(s.all, old.ID)) == 0
+			if old.Hidden && charter.IsTick(old) && (unclaimed || spent && tick.Request == "" && old.Title == t.Title) {
+				_, _ = c.fleet.RemoveTask(context.Background(), c.caller(), api.ID{ID: old.ID}) // it does no harm if it has to stay
+			}
+		}
+		added, err := c.fleet.Board.Add(t)
+		if err != nil {
+			return t, err
+		}
+		tick.Task = added[0].ID
+	}
+	return c.fleet.Board.Update(tick.Task, func(t *task.Task) error {
+		if t.Branch != "" {
+			return nil
+		}
+		t.Role, t.Base = tick.Role, cmp.Or(t.Base, options.Base)
+		// Until the first task has landed, only its branch has the check.
+		if first := s.first(); first != nil && first.Status == task.Ready && first.ID != t.ID && !slices.Contains(t.After, first.ID) {
+			t.After = append(t.After, first.ID)
+		}
+		return nil
+	})
+}
+
+func (c *Crew) start(ctx context.Context, t task.Task, caller api.Caller, options api.Options) (err error) {
+	options.Base, options.Parallel, options.Land = "", 1, cmp.Or(options.Land, c.landing())
+	if t.Agent != "" {
+		options.Agent, options.Model = "", ""
+	}
+	if t.Tier != "" {
+		options.Tier = ""
+	}
+	if left, bounded := c.budgetLeft(); bounded {
+		options.Budget = max(left, 0.01)
+	}
+	if t.Hold != "" {
+		_, err = c.fleet.Retry(ctx, caller, api.RetryRequest{Task: t.ID, Options: options})
+	} else {
+		_, err = c.fleet.Start(ctx, caller, api.WorkRequest{Tasks: []string{t.ID}, Options: options})
+	}
+	return err
+}
+
+// takeOutcomes settles the ticks that have come to rest, and reports whether any had.
+func (c *Crew) takeOutcomes(s survey, now time.Time) (settled bool) {
+	if s.err != nil {
+		return false
+	}
+	for _, tick := range slices.Clone(c.state.Ticks) {
+		t := s.byID[tick.Task]
+		switch {
+		case t == nil:
+			c.state.Drop(tick.Task)
+		case !t.Status.Closed() && s.taken(t.ID):
+			c.state.Tick(t.ID).Running = true // a person may have taken it up again
+		case !t.Status.Closed() && t.Status != s.work[t.ID].Status && s.work[t.ID].Task != "":
+			// It moved during the survey, and the next look will tell.
+		default:
+			outcome, account := c.outcome(s, *t)
+			if tick.Running || outcome != rota.Errored && outcome != rota.Interrupted {
+				c.settle(*t, outcome, t.ID+" "+account, now)
+				settled = true
+			}
+		}
+	}
+	return settled
+}
+
+// outcome judges a task that is at rest.
+func (c *Crew) outcome(s survey, t task.Task) (rota.Outcome, string) {
+	filed := len(charter.Proposed(s.all, t.ID))
+	switch {
+	case t.Status == task.Done && t.Landed != "":
+		return rota.Changed, "landed"
+	case t.Status == task.Done && filed > 0:
+		return rota.Proposed, "filed " + count(filed, "task")
+	case t.Status == task.Done:
+		return rota.Idle, "had nothing to change"
+	case t.Status == task.Cancelled, t.Status == task.Icebox:
+		return rota.Deferred, "was given up"
+	case t.Hold == task.Failed:
+		return c.failure(t), "failed: " + t.HoldReason
+	case t.Status == task.Ready:
+		return rota.Changed, "is ready"
+	case t.Hold != "":
+		return rota.Deferred, "is held (" + string(t.Hold) + ")"
+	case s.work[t.ID].Gate:
+		return rota.Changed, "waits at a person's gate"
+	}
+	return rota.Interrupted, "was stopped"
+}
+
+// failure tells a breakdown, which is worth another try, from work that was not good enough.
+func (c *Crew) failure(t task.Task) rota.Outcome {
+	runs, err := c.fleet.Store.RunsOf(t.ID)
+	if err != nil || len(runs) == 0 {
+		return rota.Errored
+	}
+	switch slices.MaxFunc(runs, func(a, b record.Run) int { return a.Ended.Compare(b.Ended) }).Outcome {
+	case record.Errored:
+		return rota.Errored
+	case record.Cancelled:
+		return rota.Deferred
+	}
+	return rota.Failed
+}
+
+func (c *Crew) settle(t task.Task, outcome rota.Outcome, account string, now time.Time) {
+	tick := *c.state.Tick(t.ID)
+	if tick.Inbox != "" && outcome == rota.Proposed {
+		if err := charter.ClearInbox(c.fleet.Board, tick.Inbox); err != nil {
+			c.tell(record.EventWarning, tick.Role, "the inbox has become tasks, but cannot be emptied: %v", err)
+			c.state.Triaged = tick.Inbox
+		}
+	}
+	c.alarm(tick.Role, c.state.Settle(t.ID, outcome, account, c.policy.Rules, now))
+	if c.state.Tick(t.ID) != nil {
+		return
+	}
+	if tick.Inbox != "" && outcome != rota.Proposed {
+		c.state.Triaged = tick.Inbox
+	}
+	if t.Status.Closed() {
+		return
+	}
+	// The fleet has let go of it, so a person must be able to see it.
+	if _, err := c.fleet.Board.Update(t.ID, func(t *task.Task) error {
+		if t.Hidden = false; outcome == rota.Errored && t.Hold == "" {
+			t.Hold, t.HoldReason = task.Failed, account
+		}
+		return nil
+	}); err != nil && !fault.Is(err, task.NotFound) {
+		slog.Error("cannot show a task", "task", t.ID, "error", err)
+	}
+}
+
+func (c *Crew) alarm(role string, raised bool) {
+	if standing := c.state.Of(role); raised {
+		c.tell(record.EventNeedsPerson, role, "%s is %s; the last: %s", role, standing.Pause.Describe(time.Now()), standing.Last)
+	}
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
