@@ -23,6 +23,12 @@ const (
 // PlannerSeat is the one seat that is not named after a role of the lifecycle.
 const PlannerSeat = "planner"
 
+// The roles that look into an unattended agent's question.
+const (
+	ResearchProbe = "probe-research"
+	PremiseProbe  = "probe-premise"
+)
+
 // Pause as a fallback waits for the agent to recover.
 const Pause = "pause"
 

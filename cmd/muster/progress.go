@@ -97,7 +97,7 @@ func (p *progress) lines() (lines []string) {
 			p.since[work.Task] = time.Now()
 		}
 		glyph, note := spinner[int(time.Since(p.began)/spinnerStep)%len(spinner)], work.Note
-		if work.Run != nil && work.Run.Outcome == record.Blocked {
+		if work.Run != nil && work.Run.Outcome == record.Blocked && work.Run.Until.IsZero() {
 			glyph, note = '!', "needs you: muster attach "+work.Run.Name
 		}
 		lines = append(lines, fmt.Sprintf("%c %s %s · %s · %s", glyph, work.Task, duration.Elapsed(time.Since(p.since[work.Task])), note, work.Title))

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -143,9 +144,14 @@ func (c *cli) printRun(run record.Run) {
 	if said := cmp.Or(run.Detail, run.Summary); said != "" {
 		outcome += ": " + said
 	}
-	c.field("run", run.ID+" by "+run.Agent)
+	c.field("run", run.ID+" by "+run.By())
 	c.field("outcome", outcome)
 	c.field("hint", run.Hint)
+	if u := run.Usage; u.Tokens() > 0 {
+		c.field("cost", fmt.Sprintf("%s (%d tokens)", u.Cost(), u.Tokens()))
+	} else if !u.Known() {
+		c.field("cost", u.Cost())
+	}
 	c.field("denied", strings.Join(run.Denied, "\n"))
 }
 

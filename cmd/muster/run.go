@@ -40,7 +40,7 @@ func (c *cli) dispatchCommand() *cobra.Command {
 func (c *cli) workCommand(name, short string, detach bool) *cobra.Command {
 	var req api.WorkRequest
 	var file string
-	var dry bool
+	var dry, schema bool
 	cmd := verb(name+" [TEXT…]", short, func(ctx context.Context, args []string) (err error) {
 		switch {
 		case len(req.Tasks) > 0:
@@ -49,7 +49,7 @@ func (c *cli) workCommand(name, short string, detach bool) *cobra.Command {
 			return fault.New(fault.Usage, "unexpected argument %q", args[0]).WithHint("give only one of TEXT, --file, --task, --plan and --all")
 		case req.Plan != "":
 			req.Plan = c.abs(req.Plan)
-		case req.All:
+		case req.All, schema && len(args) == 0 && file == "":
 		case len(args) == 0 && file == "":
 			return fault.New(fault.Usage, "there is nothing to %s", name).WithHint("give TEXT, --file, --task, --plan or --all")
 		default:
@@ -59,6 +59,9 @@ func (c *cli) workCommand(name, short string, detach bool) *cobra.Command {
 			if req.Text, err = textFrom(args, file); err != nil {
 				return err
 			}
+		}
+		if schema {
+			return c.printAnswerSchema(ctx, req)
 		}
 		if !detach {
 			req.Timeout = cmp.Or(req.Timeout, duration.Duration(defaultRunTime))
@@ -77,6 +80,7 @@ func (c *cli) workCommand(name, short string, detach bool) *cobra.Command {
 	flags.BoolVar(&req.WithChanges, "with-changes", false, "take a copy of your uncommitted changes along")
 	flags.BoolVar(&req.Push, "push", false, "push each task's branch before it lands")
 	flags.BoolVar(&dry, "dry-run", false, "print the order of work, and change nothing")
+	flags.BoolVar(&schema, "print-answer-schema", false, "print the JSON Schema of an --answers file for this work, and change nothing")
 	return cmd
 }
 
@@ -86,6 +90,8 @@ func optionFlags(cmd *cobra.Command, options *api.Options) {
 	flags.StringVar(&options.Agent, "agent", "", "claude, codex, pi, or a `kind` from the settings (default: the setting, or the first on PATH)")
 	flags.StringVar(&options.Model, "model", "", "the model, as the agent names it")
 	flags.StringVar((*string)(&options.Tier), "tier", "", "low, medium or high: which of the seat's models to use")
+	seatFlags(cmd, options)
+	unattendedFlags(cmd, options)
 	permissionsFlag(cmd, &options.Permissions, dispatch.Work)
 	flags.Var(choiceOf(&options.Land, "ask|merge|pr"), "land", "what to do with finished work (default: the setting, or ask)")
 	flags.Var(&options.Timeout, "timeout", "stop whatever is still going after this long (run's default is 1d)")

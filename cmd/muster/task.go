@@ -93,7 +93,7 @@ func (c *cli) printDetail(d api.TaskDetail) {
 		checks = append(checks, strings.Trim(check.Run+" → "+check.Expect, " →"))
 	}
 	for _, run := range d.Runs {
-		runs = append(runs, strings.TrimSpace(fmt.Sprintf("%s %s by %s: %s %s %s", run.ID, run.Role, run.Agent, run.Outcome, run.Verdict, oneLine(run.Summary+run.Detail))))
+		runs = append(runs, strings.TrimSpace(fmt.Sprintf("%s %s by %s: %s %s %s", run.ID, run.Role, run.By(), run.Outcome, run.Verdict, oneLine(run.Summary+run.Detail))))
 	}
 	for _, e := range d.Evidence {
 		evidence = append(evidence, strings.TrimSpace(fmt.Sprintf("%s: %s on %.10s  %s", e.Gate, e.Verdict, e.Commit, e.Command)))

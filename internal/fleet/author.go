@@ -92,7 +92,7 @@ func (w *worker) authorSession() (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	if chosen := w.task.Agent; run.Outcome.Final() && run.ID != "" && chosen != "" && chosen != run.Agent {
+	if chosen := w.task.Agent; run.StandsInFor == "" && run.Outcome.Final() && run.ID != "" && chosen != "" && chosen != run.Agent {
 		w.dismiss(run)
 		if err := w.job.set(func(o *order) { o.Answered = 0 }); err != nil {
 			return nil, err

@@ -29,6 +29,8 @@ const draftLook = time.Second
 type clock struct {
 	total, quiet time.Duration
 	output       uint64
+	// look, if it is set, is the longest that the state goes unexamined.
+	look time.Duration
 	// need is what muster, rather than a dialog, needs of a person.
 	need detect.State
 }
@@ -63,6 +65,9 @@ func (s *session) await(ctx context.Context, bound time.Duration, done func(disp
 		nap := min(time.Duration(limits.Run)-s.limits.total, time.Duration(limits.Silence)/10)
 		if bound > 0 && !blocked {
 			nap = min(nap, bound-waited)
+		}
+		if s.limits.look > 0 && !blocked {
+			nap = min(nap, s.limits.look)
 		}
 		if s.limits.need.Reason == draft {
 			nap = min(nap, draftLook)
@@ -138,7 +143,7 @@ func (s *session) showBlocked(state detect.State) bool {
 		s.doing("%s needs a person", s.run.Agent)
 		s.tell(record.EventNeedsPerson, "%s is %s; %s", s.run.Agent, state, s.run.Hint)
 	} else {
-		s.doing("%s is working", s.run.Agent)
+		s.doing("%s is working", s.run.By())
 	}
 	return blocked
 }

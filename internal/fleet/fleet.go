@@ -63,7 +63,8 @@ type Fleet struct {
 	// landing is the one queue of merges.
 	landing chan struct{}
 	// steering is held by each request that stops, starts or changes jobs.
-	steering sync.Mutex
+	steering  sync.Mutex
+	enlisting sync.Mutex
 
 	mu      sync.Mutex
 	jobs    map[string]*job   // by task

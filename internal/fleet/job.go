@@ -55,6 +55,9 @@ type order struct {
 	// Tested is the id of the patch that last passed testing.
 	Tested string `json:"tested,omitempty"`
 
+	// Probes are the hidden tasks that are looking into its question.
+	Probes []string `json:"probes,omitempty"`
+
 	// Asked is how a person asked for the task to land, whatever Options.Land says.
 	Asked config.Land `json:"asked,omitempty"`
 	// Merge is the commit that is about to become the base.

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"maps"
 
 	"muster/internal/config"
 	"muster/internal/environ"
@@ -18,11 +19,17 @@ func (w *worker) seat(name string) (roles.Binding, error) {
 // resolveSeat gives the coder's seat to the agent that a person chose for the
 // task. Any other seat that nobody filled goes to the coder's agent.
 func resolveSeat(settings config.Settings, env environ.Env, t task.Task, name string) (binding roles.Binding, err error) {
-	chosen := roles.Seats{roles.Coder: {Occupant: roles.Occupant{Agent: t.Agent, Model: t.Model}}}
+	chosen := roles.Seats{}
+	maps.Copy(chosen, settings.Overrides)
+	if own := chosen[roles.Coder]; own.Occupant == (roles.Occupant{}) {
+		own.Agent, own.Model = t.Agent, t.Model
+		chosen[roles.Coder] = own
+	}
 	binding = roles.Resolve(chosen, settings.Seats, name, roles.Tier(t.Tier))
 	if binding.Agent == "" && name != roles.Coder {
 		coder := roles.Resolve(chosen, settings.Seats, roles.Coder, roles.Tier(t.Tier))
 		binding.Agent, binding.Model = coder.Agent, cmp.Or(binding.Model, coder.Model)
+		binding.Fallback = cmp.Or(binding.Fallback, coder.Fallback)
 	}
 	if binding.Agent == "" {
 		binding.Agent, err = roster.DefaultKind(settings, env)
@@ -39,6 +46,7 @@ func (w *worker) reviewers() ([]roles.Binding, error) {
 		return nil, err
 	}
 	_, filled := w.settings.Seats[roles.Reviewer]
+	filled = filled || seat.Rung != roles.LastRung
 	installed := roster.Installed(w.settings, w.batch.env)
 	for i, kind := range installed {
 		if kind == seat.Agent && !filled && len(installed) > 1 {

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"strings"
 	"time"
 
 	"muster/collect"
-	"muster/detect"
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/record"
@@ -18,8 +16,7 @@ import (
 	"muster/roles"
 )
 
-// maxReminders is how many times an agent is asked for a missing result.
-const maxReminders = 2
+const carryOn = "You were stopped before this task was finished. The worktree is as you left it: see `git status` and `git log`, then carry on from there."
 
 // session is a run in progress: spawn, dispatch, wait and collect, for any role.
 type session struct {
@@ -35,6 +32,9 @@ type session struct {
 	member *roster.Member
 	agent  *dispatch.Agent
 	limits clock
+	tab    tab
+	// providerErrors counts the turns that were refused.
+	providerErrors int
 }
 
 // openSession continues a run, or starts one if it is the zero Run.
@@ -42,7 +42,7 @@ func (w *worker) openSession(run record.Run, role string, seat roles.Binding) (*
 	if run.ID == "" {
 		tree := w.treeOf(w.task)
 		run = record.Run{
-			Task: w.task.ID, Role: role, Agent: seat.Agent, Model: seat.Model,
+			Task: w.task.ID, Role: role, Agent: seat.Agent, Model: seat.Model, Tier: seat.Tier, Rung: seat.Rung,
 			Branch: tree.Branch, Worktree: tree.Path, Outcome: record.Running, Started: time.Now(),
 		}
 		if err := w.Store.AddRun(&run); err != nil {
@@ -57,7 +57,7 @@ func (w *worker) openSession(run record.Run, role string, seat roles.Binding) (*
 func (s *session) perform(ctx context.Context, prepare func(context.Context) error) error {
 	earlier := s.run
 	s.run.Outcome, s.run.Reason, s.run.Detail, s.run.Hint = record.Running, "", "", ""
-	s.run.Ended, s.run.Seen = time.Time{}, false
+	s.run.Ended, s.run.Until, s.run.Seen = time.Time{}, time.Time{}, false
 	// An ended run is stored as running only with its new turn, so that a crash cannot make its old result count again.
 	s.show()
 	err := s.takeSlot(ctx)
@@ -77,16 +77,17 @@ func (s *session) perform(ctx context.Context, prepare func(context.Context) err
 func (s *session) converse(ctx context.Context, earlier record.Run) error {
 	s.run.Start = s.task.Start
 	underWay := !earlier.Outcome.Final() && s.run.Turn > 0
-	if !underWay || !s.reattach() {
+	// A run that was waiting had no turn going, and must be admitted again.
+	if !underWay || !earlier.Until.IsZero() || !s.reattach() {
 		// An agent that was cut off may have finished first, or since.
 		if underWay || s.run.Turn > 0 && s.message == "" && !reported(earlier.Outcome) {
-			if report, err := s.collect(ctx); err != nil || report.Reason == "" {
+			if report, err := s.collect(ctx); err != nil || report.Reason == "" && s.run.Outcome != record.Question {
 				return err
 			}
+			s.run.Outcome = record.Running
 		}
 		if s.run.Delivered > 0 && (underWay || s.message == "") {
-			s.message = strings.TrimSpace("You were stopped before this task was finished. The worktree is as you left it: " +
-				"see `git status` and `git log`, then carry on from there.\n\n" + s.message)
+			s.message = strings.TrimSpace(carryOn + "\n\n" + s.message)
 		}
 		if earlier.Outcome == record.Errored {
 			s.dismiss(s.run) // it may be stuck, or have the key that was refused
@@ -95,7 +96,7 @@ func (s *session) converse(ctx context.Context, earlier record.Run) error {
 		if err := s.nextTurn(s.message); err != nil {
 			return err
 		}
-		if err := s.spawn(ctx); err != nil {
+		if err := s.engage(ctx, earlier.Outcome == record.Errored); err != nil {
 			return err
 		}
 	}
@@ -104,12 +105,14 @@ func (s *session) converse(ctx context.Context, earlier record.Run) error {
 		if err != nil {
 			return err
 		}
-		reminder, err := s.settle(ctx, turn)
-		if err != nil || reminder == "" {
+		more, err := s.settle(ctx, turn)
+		if err != nil || more == "" {
 			return err
 		}
-		s.run.Reminders++
-		if err := s.nextTurn(strings.TrimSpace(reminder + "\n\n" + s.message)); err != nil {
+		if err := s.nextTurn(strings.TrimSpace(more + "\n\n" + s.message)); err != nil {
+			return err
+		}
+		if err := s.engage(ctx, false); err != nil {
 			return err
 		}
 	}
@@ -122,63 +125,6 @@ func reported(outcome record.Outcome) bool {
 		return true
 	}
 	return false
-}
-
-// settle waits for a turn to end and reads the result. If the agent should be
-// asked for one, it returns what to say.
-func (s *session) settle(ctx context.Context, turn string) (reminder string, _ error) {
-	for {
-		at, err := s.await(ctx, 0, func(now dispatch.Snapshot) bool {
-			delivered, known := s.agent.Turn(turn)
-			return (!known || delivered.Outcome != "") && atRest(now)
-		})
-		if err != nil {
-			return "", err
-		}
-		report, err := s.collect(ctx)
-		if err != nil || report.Reason == "" {
-			return "", err
-		}
-		interrupted := at.LastTurn.Outcome == detect.Interrupted
-		switch attended := s.job.get().Options.Attended; {
-		case at.State.Status == detect.Exited:
-			return "", s.exited(ctx)
-		case s.member.Held():
-			s.call("", "")
-		case at.State.Status == detect.Error:
-			return "", providerError(s.run, at.State)
-		case attended && interrupted:
-			s.call(detect.Reason(detect.Interrupted), "it was interrupted, and waits to be told what to do")
-		case attended && strings.HasSuffix(at.Message, "?"):
-			s.call(detect.Question, at.Message)
-		case interrupted:
-			s.incomplete(report, "a person interrupted it")
-			return "", nil
-		case s.run.Reminders < maxReminders:
-			s.tell(record.EventProgress, "%s has no result that counts (%s); asking for it", s.run.Agent, report.Reason)
-			return "Your turn ended without a result that counts: " + report.Detail +
-				"\n\nIf work is left, do it now. Then follow \"How to finish\" below.", nil
-		default:
-			s.incomplete(report, fmt.Sprintf("it was asked %d more times", maxReminders))
-			return "", nil
-		}
-		// It is a person's move: look again after their next turn, or when they let go.
-		wasHeld := s.member.Held()
-		if _, err := s.await(ctx, 0, func(now dispatch.Snapshot) bool {
-			return now.LastTurn.ID != at.LastTurn.ID || wasHeld != s.member.Held()
-		}); err != nil {
-			return "", err
-		}
-		s.call("", "")
-	}
-}
-
-func atRest(now dispatch.Snapshot) bool {
-	switch now.State.Status {
-	case detect.Starting, detect.Working, detect.Blocked:
-		return false
-	}
-	return now.Queued == 0 || now.State.Status == detect.Error
 }
 
 // collect reads this turn's result from the branch, and takes it as the run's outcome if it counts.
@@ -208,13 +154,15 @@ func (s *session) conclude(err error) error {
 		f := fault.From(err)
 		s.run.Outcome, s.run.Reason, s.run.Detail, s.run.Hint = record.Errored, string(f.Code), f.Message, f.Hint
 	}
-	s.run.Ended = time.Now()
+	s.run.Ended, s.run.Until = time.Now(), time.Time{}
 	s.noteSession()
 	if halted {
 		s.dismiss(s.run)
+		s.meterTurn(context.Background())
 	} else if s.member != nil {
 		s.member.Park()
 	}
+	s.book(s.run.Outcome, s.run.Reason, cmp.Or(s.run.Detail, s.run.Summary))
 	if err := s.save(); err != nil {
 		return err
 	}

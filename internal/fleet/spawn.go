@@ -9,6 +9,7 @@ import (
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/mux"
+	"muster/internal/ports"
 	"muster/internal/record"
 	"muster/internal/roster"
 )
@@ -25,7 +26,7 @@ func (s *session) reattach() bool {
 	}
 	s.member, s.agent = member, agent
 	member.Unpark()
-	s.doing("%s is working", s.run.Agent)
+	s.doing("%s is working", s.run.By())
 	return true
 }
 
@@ -82,14 +83,7 @@ func (s *session) launch(ctx context.Context) (err error) {
 
 // fits reports whether an agent was started as this turn wants it.
 func (s *session) fits(p roster.Profile) bool {
-	return p.Permissions == s.permissions() && p.Model == s.model()
-}
-
-func (s *session) model() string {
-	if s.seat.Agent == s.run.Agent {
-		return cmp.Or(s.seat.Model, s.run.Model)
-	}
-	return s.run.Model
+	return p.Permissions == s.permissions() && p.Model == s.chain(false)[0].Model
 }
 
 func (s *session) permissions() dispatch.Permissions {
@@ -109,11 +103,28 @@ func (s *session) enlist() (*roster.Member, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Held until the agent is on the roster, where the next one finds its range.
+	s.enlisting.Lock()
+	defer s.enlisting.Unlock()
+	who := s.chain(false)[0]
 	return s.Roster.Start(roster.Profile{
-		Name: s.run.ID, Kind: s.run.Agent, Dir: tree.Path, Model: s.model(), Effort: s.seat.Effort,
+		Name: s.run.ID, Kind: s.run.Agent, Dir: tree.Path, Model: who.Model, Effort: who.Effort,
 		Permissions: s.permissions(), GitWritable: gitDirs, Session: s.run.Session, Run: s.run.ID, Task: s.task.ID,
-		Vars: []string{"MUSTER_RUN=" + s.run.ID, "MUSTER_ROLE=" + s.run.Role, "MUSTER_BRIEF=" + s.briefPath()},
+		Vars: append(s.ownPorts(), "MUSTER_RUN="+s.run.ID, "MUSTER_ROLE="+s.run.Role, "MUSTER_BRIEF="+s.briefPath(), "TMPDIR="+s.Roster.TempDir(s.run.ID)),
 	}, mux.Place{Worktree: true, Task: s.task.ID, Label: s.task.ID}, s.batch.env)
+}
+
+// ownPorts gives the variables that name a range of ports which no other agent has.
+func (s *session) ownPorts() []string {
+	var taken []ports.Range
+	for _, m := range s.Roster.Members() {
+		taken = append(taken, ports.In(m.Profile().Vars))
+	}
+	if own, found := ports.Pick(s.Project.Key()+s.run.ID, taken); found {
+		return own.Vars()
+	}
+	s.tell(record.EventWarning, "no range of ports is free, so it has none of its own")
+	return nil
 }
 
 // noteSession keeps the agent's newest conversation with the run, which outlasts the pane.

@@ -12,6 +12,7 @@ import (
 	"muster/internal/record"
 	"muster/internal/task"
 	"muster/panes"
+	"muster/worktree"
 )
 
 // Codes for steering that does not fit the task's state.
@@ -127,6 +128,7 @@ func (f *Fleet) Retry(ctx context.Context, caller api.Caller, req api.RetryReque
 		return api.Cursor{}, err
 	}
 	if t.Hold == task.Question && message != "" {
+		f.closeQuestion(t, message)
 		message = "You asked: " + t.HoldReason + "\n\nThe answer:\n\n" + message
 	} else if message != "" {
 		message = "A person has looked at your work, and says:\n\n" + message
@@ -144,8 +146,20 @@ func (f *Fleet) Retry(ctx context.Context, caller api.Caller, req api.RetryReque
 	if j != nil {
 		f.liftDeadline(j.get().Batch)
 	}
+	if run, _ := f.authorRun(t); run.Outcome == record.Cancelled {
+		if err := f.Books.LiftLimit(run.Agent); err != nil {
+			return api.Cursor{}, err
+		}
+	}
 	return r.enqueue([]task.Task{t}, func(t task.Task, o *order) error {
 		o.Options.Permissions, o.Options.Land = cmp.Or(req.Permissions, o.Options.Permissions), cmp.Or(req.Land, o.Options.Land)
+		o.Options.Preset, o.Options.Budget = cmp.Or(req.Preset, o.Options.Preset), cmp.Or(req.Budget, o.Options.Budget)
+		if req.Seats != nil {
+			o.Options.Seats = req.Seats
+		}
+		if req.Answers != nil {
+			o.Options.Answers = req.Answers
+		}
 		o.Rounds, o.Repairs, o.Rejected = 0, 0, ""
 		if t.Status != task.Active || len(o.Merges) > 0 && message == "" {
 			return nil
@@ -232,19 +246,7 @@ func (f *Fleet) Discard(ctx context.Context, caller api.Caller, id api.ID) (api.
 		return api.TaskResult{}, err
 	}
 	f.halt([]string{t.ID}, halt{outcome: record.Cancelled, reason: "discarded", detail: "the task was discarded"})
-	// The agents go first, so that nothing is written after the work is saved.
-	for _, m := range f.Roster.OfTask(t.ID) {
-		if err := m.Stop(ctx); err != nil {
-			return api.TaskResult{}, err
-		}
-	}
-	repo, tree := f.Repo.WithEnv(panes.CleanEnv(caller.Env)), f.treeOf(t)
-	if tree.Exists() {
-		if _, err := repo.SaveWork(ctx, tree, "Save uncommitted work of "+t.ID); err != nil {
-			return api.TaskResult{}, err
-		}
-	}
-	if err := repo.Remove(ctx, tree); err != nil {
+	if err := f.shelve(ctx, f.Repo.WithEnv(panes.CleanEnv(caller.Env)), t); err != nil {
 		return api.TaskResult{}, err
 	}
 	f.Tell(record.Event{Type: record.EventProgress, Task: t.ID}, "discarded")
@@ -254,4 +256,21 @@ func (f *Fleet) Discard(ctx context.Context, caller api.Caller, id api.ID) (api.
 		}
 		return nil
 	})
+}
+
+// shelve ends a task's agents and removes its worktree, once all that is in it is on its branch.
+func (f *Fleet) shelve(ctx context.Context, repo *worktree.Repo, t task.Task) error {
+	// The agents go first, so that nothing is written after the work is saved.
+	for _, m := range f.Roster.OfTask(t.ID) {
+		if err := m.Stop(ctx); err != nil {
+			return err
+		}
+	}
+	tree := f.treeOf(t)
+	if tree.Exists() {
+		if _, err := repo.SaveWork(ctx, tree, "Save uncommitted work of "+t.ID); err != nil {
+			return err
+		}
+	}
+	return repo.Remove(ctx, tree)
 }

@@ -73,6 +73,8 @@ func (f *Fleet) nextSteps(t task.Task, view api.Work, j *job) []string {
 		return lines
 	}
 	switch {
+	case view.Phase == api.Working && view.Run != nil && !view.Run.Until.IsZero():
+		return []string{"muster report", "muster cancel " + view.Run.ID}
 	case view.Phase == api.Working && view.Run != nil && view.Run.Outcome == record.Blocked:
 		return []string{"muster attach " + view.Run.Name, "muster wait " + view.Run.ID}
 	case view.Phase == api.Working && view.Run != nil:

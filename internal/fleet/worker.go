@@ -25,6 +25,8 @@ type worker struct {
 	batch   *batch
 	repo    *worktree.Repo
 	hasSlot bool
+	// probingFor is set for a probe, to the role of the task that has the question.
+	probingFor string
 
 	// These are read afresh before each step.
 	task     task.Task
@@ -89,7 +91,11 @@ func (w *worker) refresh() error {
 	if err != nil && !w.warned {
 		w.tell(record.EventWarning, "going on with the last good settings: %v", err)
 	}
-	w.settings, w.warned = settings, err != nil
+	w.warned = err != nil
+	options := w.job.get().Options
+	if w.settings, err = settings.Seated(options.Preset, options.Seats); err != nil {
+		return err
+	}
 	w.task, err = w.Board.Task(w.job.task)
 	return err
 }
@@ -212,7 +218,7 @@ func (w *worker) doing(format string, args ...any) {
 }
 
 func (w *worker) tell(kind record.EventType, format string, args ...any) {
-	w.Tell(record.Event{Type: kind, Task: w.job.task}, format, args...)
+	w.Tell(record.Event{Type: kind, Task: w.job.task, Role: authorRole(w.task)}, format, args...)
 }
 
 func (w *worker) commandBound() time.Duration { return time.Duration(w.settings.Limits.Command) }

@@ -76,12 +76,12 @@ type Run struct {
 	Ended   time.Time `json:"ended,omitzero"`
 }
 
-// By names the run's agent as every view does: "claude", or "codex, as the fallback for claude:opus".
+// By names the run's agent as every view does: "claude", or "codex (fallback for claude:opus)".
 func (r Run) By() string {
 	if r.StandsInFor == "" {
 		return r.Agent
 	}
-	return roles.Occupant{Agent: r.Agent, Model: r.Model}.String() + ", as the fallback for " + r.StandsInFor
+	return roles.Occupant{Agent: r.Agent, Model: r.Model}.String() + " (fallback for " + r.StandsInFor + ")"
 }
 
 // Verdict is what a gate found. Unknown never lands, and is never held against a change.

@@ -220,4 +220,7 @@ func (m *Member) leave() bool {
 	return !already
 }
 
-func (m *Member) tempDir() string { return filepath.Join(m.roster.config.Temp, m.name) }
+func (m *Member) tempDir() string { return m.roster.TempDir(m.name) }
+
+// TempDir is an agent's private folder, which is there for as long as its pane is.
+func (r *Roster) TempDir(name string) string { return filepath.Join(r.config.Temp, name) }

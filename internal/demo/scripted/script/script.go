@@ -28,8 +28,8 @@
 //	propose JSON           finish as done, with those proposals
 //	approve [SUMMARY]      finish with the verdict approve
 //	reject FINDINGS        finish with the verdict reject
-//	error KIND [N]         fail the turn: rate_limit, auth, server, request or drop;
-//	                       with N, fail N times and then carry on
+//	error KIND [N]         fail the turn: rate_limit, usage_limit (which lifts in 3 s), auth,
+//	                       server, request or drop; with N, fail N times and then carry on
 //	exit [CODE]            quit
 //
 // Blank lines and lines that start with # are skipped. A step that fails is

@@ -47,11 +47,12 @@ type Failure struct {
 }
 
 var failures = map[string]Failure{
-	"rate_limit": {429, "rate_limit_error", "rate limit reached"},
-	"auth":       {401, "authentication_error", "invalid API key"},
-	"server":     {500, "api_error", "internal server error"},
-	"request":    {400, "invalid_request_error", "invalid request"},
-	"drop":       {0, "connection_error", "the stream was cut short"},
+	"rate_limit":  {429, "rate_limit_error", "rate limit reached"},
+	"usage_limit": {429, "rate_limit_error", "usage limit reached; try again in 3s"},
+	"auth":        {401, "authentication_error", "invalid API key"},
+	"server":      {500, "api_error", "internal server error"},
+	"request":     {400, "invalid_request_error", "invalid request"},
+	"drop":        {0, "connection_error", "the stream was cut short"},
 }
 
 // verb turns the rest of a line into steps. muster is the program as a shell word.
@@ -167,7 +168,7 @@ func fail(rest, _ string) ([]Step, error) {
 	kind, times, _ := strings.Cut(rest, " ")
 	failure, ok := failures[kind]
 	if !ok {
-		return nil, errors.New("want rate_limit, auth, server, request or drop")
+		return nil, errors.New("want rate_limit, usage_limit, auth, server, request or drop")
 	}
 	n, err := optionalNumber(times)
 	return []Step{{Action: Fail, Failure: failure, N: n}}, err
