@@ -144,6 +144,8 @@ func runOf(r record.Run) run {
 func (r *reply) advise(w api.Work) {
 	switch {
 	case w.Status.Closed():
+	case w.Run != nil && w.Run.Outcome == record.Blocked && !w.Run.Until.IsZero():
+		r.Person = "muster report"
 	case w.Run != nil && w.Run.Outcome == record.Blocked:
 		r.Person = "muster attach " + w.Run.Name
 	case w.Phase != api.Parked && w.Run != nil:

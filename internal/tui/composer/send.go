@@ -98,7 +98,7 @@ func awaitDelivery(h *ui.Host, cursor api.Cursor, err error, receipt func(string
 
 func delivery(work api.Work) (string, error) {
 	switch run := work.Run; {
-	case work.Phase == api.Queued:
+	case work.Phase == api.Queued, run != nil && !run.Until.IsZero():
 		return fmt.Sprintf("Queued: task %s %s.", work.Task, cmp.Or(work.Note, "waits its turn")), nil
 	case run != nil && run.Delivered == run.Turn && run.Turn > 0:
 		return fmt.Sprintf("Confirmed: %s has task %s.", run.Agent, work.Task), nil

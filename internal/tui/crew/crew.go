@@ -142,8 +142,14 @@ func (e *Entry) readWork() {
 	switch {
 	case w.Phase == api.Queued:
 		e.Group, e.Glyph, e.State, e.Reason = Queued, "◌", "queued", w.Note
+	case w.Phase == api.Working && !e.Run.Until.IsZero() && e.Run.Outcome == record.Blocked:
+		e.Group, e.Glyph, e.State, e.Reason = NeedsYou, "◆", "capped", w.Note
+	case w.Phase == api.Working && !e.Run.Until.IsZero():
+		e.Group, e.Glyph, e.State, e.Reason = Queued, "◌", "waiting", w.Note
 	case w.Phase == api.Working:
-		e.readRunning()
+		if e.readRunning(); e.Reason == "" && e.Run.StandsInFor != "" {
+			e.Reason = "fallback for " + e.Run.StandsInFor
+		}
 	case w.Hold == task.Failed:
 		e.Group, e.Glyph, e.State, e.Reason, e.Failed = NeedsYou, "✗", "failed", w.Note, true
 	case w.Hold != "":
