@@ -50,7 +50,7 @@ func TestQuestionIsSettledWithNoPerson(t *testing.T) {
 		"dialog and file":     {asks("ask Tabs or spaces?"), `{"t1": "Three dots"}`, "Three dots", question.ByFile, question.Answered, 0},
 		"probes agree":        {asks(tabsOrSpaces) + probesSay(forTabs, forTabs), `{"colour": "red"}`, "tabs", question.ByProbes, question.Answered, 2},
 		"dialog and probes":   {asks("ask Tabs or spaces?") + probesSay(forTabs, forTabs), "", "tabs", question.ByProbes, question.Answered, 2},
-		"probes do not agree": {asks(tabsOrSpaces) + probesSay(forTabs, forSpaces), "", "spaces", question.Assumption, question.Open, 2},
+		"probes do not agree": {asks(tabsOrSpaces) + probesSay(forSpaces, forTabs), "", "spaces", question.Assumption, question.Open, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

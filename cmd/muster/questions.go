@@ -24,13 +24,17 @@ func unattendedFlags(cmd *cobra.Command, options *api.Options) {
 		}
 		return budget.CheckAmount(options.Budget)
 	})
-	cmd.Flags().Func("answers", "answer agents' questions from this JSON or YAML `file`", func(path string) error {
-		text, err := readText(path, dispatch.MaxPrompt)
+	path := cmd.Flags().String("answers", "", "answer agents' questions from this JSON or YAML `file`")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if *path == "" {
+			return nil
+		}
+		text, err := readText(*path, dispatch.MaxPrompt)
 		if err == nil {
-			options.Answers, err = question.ParseAnswers(path, text)
+			options.Answers, err = question.ParseAnswers(*path, text)
 		}
 		return err
-	})
+	}
 }
 
 // printAnswerSchema describes the answers file for a request, which may be empty.

@@ -134,7 +134,7 @@ func (s *Settings) derive() (err error) {
 		within("parallel", s.Parallel, MaxParallel),
 		within("scrollback", s.Scrollback, MaxScrollback),
 		within("limits.checks", s.Limits.Checks, MaxParallel),
-		s.Spending.check(),
+		s.checkSpending(),
 		s.checkFleet(),
 	); err != nil {
 		return err

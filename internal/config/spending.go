@@ -42,7 +42,7 @@ func defaultSpending() Spending {
 	return Spending{Budget: budget.Default(), Providers: provider.Default(), Questions: Questions{true, duration.Duration(time.Minute)}}
 }
 
-func (s Spending) check() error {
+func (s Spending) checkSpending() error {
 	if err := s.Budget.Check(); err != nil {
 		return fmt.Errorf("budget.%w", err)
 	}

@@ -12,9 +12,6 @@ import (
 	"muster/internal/task"
 )
 
-// InvalidAnswers means that an answers file cannot be read.
-const InvalidAnswers fault.Code = "invalid_answers"
-
 // anyQuestion is the key of the answer to whatever is asked, unless the stakes are high.
 const anyQuestion = "*"
 
@@ -25,11 +22,11 @@ type Answers map[string]string
 func ParseAnswers(name, text string) (answers Answers, _ error) {
 	const hint = `write it as {"words from the question": "the answer"}; see --print-answer-schema`
 	if err := yaml.Unmarshal([]byte(text), &answers); err != nil {
-		return nil, fault.New(InvalidAnswers, "%s: %w", name, err).WithHint(hint)
+		return nil, fault.New(fault.Usage, "%s: %w", name, err).WithHint(hint)
 	}
 	for key, answer := range answers {
 		if key != anyQuestion && words(key) == "" || strings.TrimSpace(answer) == "" {
-			return nil, fault.New(InvalidAnswers, "%s: the entry %q needs words in its key and an answer", name, key).WithHint(hint)
+			return nil, fault.New(fault.Usage, "%s: the entry %q needs words in its key and an answer", name, key).WithHint(hint)
 		}
 	}
 	return answers, nil
