@@ -10,33 +10,23 @@ import (
 	"muster/internal/remote"
 )
 
-// Under --host a command runs here and calls the far server, so that it outlives
-// a dropped link. Those in the help's setup section work on a machine's own files
-// and processes instead, so they run there. The annotation makes an exception.
-const (
-	sideAnnotation = "side"
-	nearSide       = "near"
-	farSide        = "far"
-)
-
 // arrived is the --host of a command that has been sent to its host. No host has this name.
 const arrived = "(arrived)"
 
-func runsOn(side string, cmd *cobra.Command) *cobra.Command {
-	cmd.Annotations = map[string]string{sideAnnotation: side}
-	return cmd
-}
-
+// runsFar says where a command runs under --host. Most run here and call the far
+// server, so that they outlive a dropped link. Those in the help's setup section
+// work on a machine's own files and processes instead, so they run there.
 func runsFar(cmd *cobra.Command) bool {
-	for ; cmd.HasParent(); cmd = cmd.Parent() {
-		if side := cmd.Annotations[sideAnnotation]; side != "" {
-			return side == farSide
-		}
-		if cmd.GroupID == setupGroup {
-			return true
-		}
+	switch cmd.CommandPath() {
+	case "muster collect", "muster finish": // they read and write the repository, with or without a server
+		return true
+	case "muster mcp", "muster web": // they serve somebody on this machine
+		return false
 	}
-	return false
+	for cmd.HasParent() && cmd.GroupID == "" {
+		cmd = cmd.Parent()
+	}
+	return cmd.GroupID == setupGroup
 }
 
 // reachHost points the invocation at --host, if that was given. A command that

@@ -59,8 +59,8 @@ func (c *cli) root() *cobra.Command {
 		}
 	}
 	section(workGroup, "Work:",
-		c.runCommand(), c.dispatchCommand(), c.waitCommand(), runsOn(farSide, c.collectCommand()), c.diffCommand(), c.landCommand(),
-		c.retryCommand(), c.cancelCommand(), c.discardCommand(), runsOn(farSide, c.finishCommand()))
+		c.runCommand(), c.dispatchCommand(), c.waitCommand(), c.collectCommand(), c.diffCommand(), c.landCommand(),
+		c.retryCommand(), c.cancelCommand(), c.discardCommand(), c.finishCommand())
 	section(fleetGroup, "The unattended fleet:",
 		c.fleetCommand(), c.promptCommand(), c.fileCommand("bug", roles.Bugfix, "File a bug, and wake the bugfix role"),
 		c.fileCommand("plan", roles.Plan, "File something to plan, and wake the plan role"), c.triageCommand(), c.roleCommand(), c.reclaimCommand())

@@ -36,8 +36,8 @@ func (c *cli) mcpCommand() *cobra.Command {
 		}
 		return nil
 	})
-	cmd.AddCommand(runsOn(farSide, c.mcpInitVerb()))
-	return runsOn(nearSide, cmd)
+	cmd.AddCommand(c.mcpInitVerb())
+	return cmd
 }
 
 func (c *cli) mcpInitVerb() *cobra.Command {
