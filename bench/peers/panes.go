@@ -90,7 +90,7 @@ func (s *session) fifo() (*os.File, error) {
 }
 
 func awaitLine(fifo *os.File) error {
-	if err := fifo.SetReadDeadline(time.Now().Add(rig.Patience)); err != nil {
+	if err := fifo.SetReadDeadline(time.Now().Add(*rig.Patience)); err != nil {
 		return err
 	}
 	_, err := fifo.Read(make([]byte, 1))

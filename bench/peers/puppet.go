@@ -140,7 +140,7 @@ type puppet struct {
 }
 
 func (p puppet) ask(o order) (a answer, _ error) {
-	if err := errors.Join(p.conn.SetDeadline(time.Now().Add(rig.Patience)), json.NewEncoder(p.conn).Encode(o)); err != nil {
+	if err := errors.Join(p.conn.SetDeadline(time.Now().Add(*rig.Patience)), json.NewEncoder(p.conn).Encode(o)); err != nil {
 		return a, err
 	}
 	err := p.answers.Decode(&a)

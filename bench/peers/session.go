@@ -96,7 +96,7 @@ func (s *session) addPuppet(open func(argv []string) error) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(open([]string{self, puppetVerb, s.listener.Addr().String()}), s.listener.SetDeadline(time.Now().Add(rig.Patience))); err != nil {
+	if err := errors.Join(open([]string{self, puppetVerb, s.listener.Addr().String()}), s.listener.SetDeadline(time.Now().Add(*rig.Patience))); err != nil {
 		return err
 	}
 	conn, err := s.listener.Accept()

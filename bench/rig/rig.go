@@ -23,7 +23,7 @@ import (
 )
 
 // Patience bounds each command and wait.
-const Patience = 2 * testkit.Patience
+var Patience = flag.Duration("patience", testkit.Patience, "give up on a command or a wait after this long")
 
 // open holds each Stage that an interrupt must close.
 var open sync.Map
@@ -137,7 +137,7 @@ func Output(cmd *exec.Cmd) (string, error) {
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, time.Second
 	err := cmd.Start()
 	if err == nil {
-		defer time.AfterFunc(Patience, func() { _ = cmd.Process.Kill() }).Stop()
+		defer time.AfterFunc(*Patience, func() { _ = cmd.Process.Kill() }).Stop()
 		err = cmd.Wait()
 	}
 	if err != nil {

@@ -55,14 +55,18 @@ func (t *Terminal) read() {
 		}
 		t.mu.Lock()
 		reply := t.display.Show(buf[:n])
-		if t.awaited != nil && t.awaited() {
-			t.seen <- time.Now()
-			t.awaited = nil
-		}
+		t.check()
 		t.mu.Unlock()
 		if len(reply) > 0 {
 			_, _ = t.pty.Write(reply) // the next read fails too
 		}
+	}
+}
+
+func (t *Terminal) check() {
+	if t.awaited != nil && t.awaited() {
+		t.seen <- time.Now()
+		t.awaited = nil
 	}
 }
 
@@ -84,11 +88,14 @@ func (t *Terminal) Inspect(look func()) {
 	look()
 }
 
-// Time does something, and returns how long it is until output makes shown true.
+// Time does something, and returns how long it is until shown is true.
 func (t *Terminal) Time(act func() error, shown func() bool) (time.Duration, error) {
 	seen := make(chan time.Time, 1)
-	t.Inspect(func() { t.awaited, t.seen = shown, seen })
 	start := time.Now()
+	t.Inspect(func() {
+		t.awaited, t.seen = shown, seen
+		t.check()
+	})
 	if err := act(); err != nil {
 		return 0, err
 	}
@@ -97,8 +104,8 @@ func (t *Terminal) Time(act func() error, shown func() bool) (time.Duration, err
 		return at.Sub(start), nil
 	case <-t.gone:
 		return 0, errors.New("the client has exited")
-	case <-time.After(Patience):
-		return 0, fmt.Errorf("the terminal did not show it within %v", Patience)
+	case <-time.After(*Patience):
+		return 0, fmt.Errorf("the terminal did not show it within %v", *Patience)
 	}
 }
 
