@@ -81,7 +81,7 @@ func report() error {
 		}
 		rig.Note("%s took %.0f s", m.name, time.Since(start).Seconds())
 	}
-	fmt.Printf("%s; %s. The run took %.0f s.\n\n", machine, strings.Join(about, ", "), time.Since(began).Seconds())
+	fmt.Printf("%s. The run took %.0f s.\n\n", strings.Join(append([]string{machine}, about...), "; "), time.Since(began).Seconds())
 	rig.Table(table(subjects, rows))
 	return failures
 }

@@ -68,7 +68,7 @@ func longScrollback(s *stage, lines int) ([]feature, error) {
 	leave := s.press("q", shows("aardvark"))
 	return []feature{
 		s.cli("aardvark", "pane", "read", "w1:p1", "--lines", "100"),
-		s.cli("zookeeper", "pane", "read", "w1:p1", "--source", "recent-unwrapped"),
+		s.cli("zookeeper", "pane", "read", "w1:p1", "--lines", fmt.Sprint(lines)),
 		s.cli("zookeeper", "pane", "wait-output", "w1:p1", "--regex", "zoo.eeper"),
 		s.attach(shows("aardvark")),
 		inSession("Go to the top", nil, s.press(prefix+"[g", shows("the zookeeper")), leave),

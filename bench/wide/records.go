@@ -70,20 +70,20 @@ func manyTasks(s *stage, count int) ([]feature, error) {
 		s.mcp("t1", "read", arguments{"view": "planning"}),
 		s.mcp("t1", "read", arguments{"view": "full"}),
 		s.mcp("zookeeper", "read", arguments{"id": last}),
-		s.mcp("One more", "manage", arguments{"action": "add", "title": "One more"}),
+		s.mcp("planned", "manage", arguments{"action": "add", "title": "One more"}),
 		s.web("</html>", "/"),
 		s.web("/tasks/t1", "/board"),
 		s.web("zookeeper", "/tasks/"+last),
 		s.attach(statusLine()),
 		inSession("Open the board", nil, board, leaveBoard),
-		inSession("Page down the board", board, s.press("\x1b[6~\x1b[6~", shows(`↑ \d+ more`)), leaveBoard),
+		inSession("Go to the board's end", board, s.press("G", shows(`↑ \d+ more`)), leaveBoard),
 		inSession("Find a task", palette, s.press("zookeeper", shows("Quiz the zookeeper")), leavePalette),
 		s.cli("ready", "run", "--task", "t1", "--json").asSingleJob(),
 		s.cli("running", "server", "restart").asJob(),
 	}, testkit.WriteFile(s.Root+"/plan.md", planOf(count))
 }
 
-// Each run has a task of its own, and so many events.
+// Each run has a task of its own, so many events, and a tenth as many charges.
 const eventsPerRun = 100
 
 // manyEvents is a month of work. Only its oldest event holds the word that is searched for.
@@ -129,10 +129,18 @@ func addRuns(database string, events int) error {
 	}
 	text, outcomes := newProse(), []record.Outcome{record.Done, record.Done, record.Done, record.Failed, record.TimedOut}
 	for n := 0; err == nil && n < events; n += eventsPerRun {
-		err = db.AddRun(&record.Run{
+		run := record.Run{
 			Task: fmt.Sprint("t", 1+n/eventsPerRun), Role: "coder", Agent: "scripted", Outcome: outcomes[text.IntN(len(outcomes))],
 			Summary: text.words(10), Body: text.words(60), Started: moment(n, events), Ended: moment(n+eventsPerRun-1, events),
-		})
+		}
+		err = db.AddRun(&run)
+		account := record.Account{Run: run.ID, Role: run.Role, Owner: run.Role}
+		charges := make([]record.Charge, eventsPerRun/10)
+		for i := range charges {
+			charges[i] = record.Charge{ID: fmt.Sprint(n + i), At: run.Ended, Model: "model", Usage: record.Usage{Input: 9000, Output: 400, USD: 0.001}}
+		}
+		attempt := record.Attempt{Account: account, At: run.Ended, Outcome: run.Outcome, Worked: run.Ended.Sub(run.Started)}
+		err = errors.Join(err, db.AddCharges(account, charges), db.AddAttempt(attempt))
 	}
 	return errors.Join(err, db.Close())
 }

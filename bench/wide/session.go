@@ -40,7 +40,10 @@ func shows(pattern string) sight { return sight{pattern: regexp.MustCompile(patt
 
 func (s sight) gone() sight { return sight{s.pattern, true} }
 
-func (t *session) has(s sight) bool { return s.pattern.MatchString(t.screen.Visible()) != s.absent }
+// has is false while a frame is half drawn.
+func (t *session) has(s sight) bool {
+	return !t.screen.Modes().Synchronized && s.pattern.MatchString(t.screen.Visible()) != s.absent
+}
 
 func (t *session) until(s sight, act func() error) error {
 	_, err := t.Time(act, func() bool { return t.has(s) })
