@@ -54,6 +54,7 @@ func (s *server) routePanes(r *api.Router) {
 	api.Handle(r, api.PaneSend, s.send)
 	api.Handle(r, api.PaneRead, s.read)
 	api.Handle(r, api.PaneWaitOutput, s.waitOutput)
+	api.Handle(r, api.PaneWatch, s.watchPane)
 }
 
 func closed(ids []string, err error) (api.Closed, error) { return api.Closed{Panes: ids}, err }
