@@ -9,6 +9,7 @@ import (
 
 	"muster/dispatch"
 	"muster/internal/api"
+	"muster/internal/web"
 )
 
 type fleetResult struct {
@@ -33,7 +34,7 @@ func (c *cli) fleetCommand() *cobra.Command {
 
 func (c *cli) fleetStartCommand() *cobra.Command {
 	var req api.FleetStartRequest
-	var follow bool
+	var follow, dashboard bool
 	cmd := verb("start", "Turn the fleet on, and return once it is running", func(ctx context.Context, _ []string) error {
 		if form := c.form(); form != nil && req.Land == "" {
 			now, err := inRepo(ctx, c, api.FleetStatus, api.None{})
@@ -45,6 +46,9 @@ func (c *cli) fleetStartCommand() *cobra.Command {
 			}
 		}
 		fleet, err := inRepo(ctx, c, api.FleetStart, req)
+		if err == nil && dashboard {
+			return c.serveDashboard(ctx, web.Config{})
+		}
 		if err == nil && follow {
 			return c.watchFleet(ctx)
 		}
@@ -58,6 +62,8 @@ func (c *cli) fleetStartCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.Var(&req.For, "for", "end after this long (default: when it is stopped)")
 	flags.BoolVarP(&follow, "follow", "f", false, "stay, as `muster fleet watch` does")
+	flags.BoolVar(&dashboard, "web", false, "stay, and serve the dashboard")
+	cmd.MarkFlagsMutuallyExclusive("follow", "web")
 	flags.Var(choiceOf(&req.Land, "ask|merge|pr"), "land", "what to do with finished work (default: the setting; else you are asked once)")
 	flags.StringVar(&req.Agent, "agent", "", "the `kind` of agent for tasks that name none")
 	flags.StringVar(&req.Model, "model", "", "its model, as the agent names it")

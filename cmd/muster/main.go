@@ -62,7 +62,7 @@ func (c *cli) root() *cobra.Command {
 		c.runCommand(), c.dispatchCommand(), c.waitCommand(), c.collectCommand(), c.diffCommand(), c.landCommand(),
 		c.retryCommand(), c.cancelCommand(), c.discardCommand(), c.finishCommand())
 	section(fleetGroup, "The unattended fleet:",
-		c.fleetCommand(), c.promptCommand(), c.fileCommand("bug", roles.Bugfix, "File a bug, and wake the bugfix role"),
+		c.fleetCommand(), c.webCommand(), c.promptCommand(), c.fileCommand("bug", roles.Bugfix, "File a bug, and wake the bugfix role"),
 		c.fileCommand("plan", roles.Plan, "File something to plan, and wake the plan role"), c.triageCommand(), c.roleCommand(), c.reclaimCommand())
 	section(boardGroup, "The board:",
 		c.taskCommand(), c.epicCommand(), c.importCommand())
