@@ -162,3 +162,16 @@ func TestHostSessionOutlivesADroppedLink(t *testing.T) {
 	session.Press("C-b", "d")
 	session.AwaitGone("during42")
 }
+
+func TestHostSetsUpAProjectFromAFileHere(t *testing.T) {
+	t.Parallel()
+	near, far, _ := twoMachines(t)
+	host := "--host=box:" + far.Repo
+	near.JSON(host, "init", "--adopt", "--file", near.Write(near.Root+"/brief.md", "A brief written here\n")).OK()
+	near.JSON(host, "config", "set", "parallel", "7").OK()
+	if !strings.Contains(far.Read(".muster/board/BRIEF.md"), "written here") || !strings.Contains(far.Read(".muster/config.toml"), "parallel = 7") || near.Exists(".muster") {
+		t.Error("the project was not set up on the far machine alone")
+	}
+	near.JSON(host, "history").OK()
+	near.JSON(host, "role", "list").OK()
+}
