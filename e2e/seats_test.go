@@ -30,9 +30,12 @@ func TestSeatsResolveByRung(t *testing.T) {
 	for args, want := range map[string]string{
 		"coder --tier high --seat coder.high=codex:a --seat coder=pi": "codex:a high 1",
 		"coder --seat coder.high=codex:a --seat coder=pi":             "pi medium 2",
-		"coder --tier high":                "scripted:large high 3",
-		"coder --tier high --preset cheap": "scripted:tiny high 4",
-		"planner":                          "scripted:middling medium 4",
+		"coder --tier high":                  "scripted:large high 3",
+		"coder --tier high --preset cheap":   "scripted:tiny high 4",
+		"coder --tier high --agent scripted": "scripted:large high 3",
+		"coder --tier high --agent codex":    "codex high 2",
+		"coder --model mine":                 "scripted:mine medium 2",
+		"planner":                            "scripted:middling medium 4",
 	} {
 		b := sandbox.Result[api.Seat](s.JSON(strings.Fields("seats resolve " + args)...).OK()).Binding
 		if got := fmt.Sprint(b.Occupant, " ", b.Tier, " ", b.Rung); got != want {

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"cmp"
-	"maps"
 
 	"muster/internal/config"
 	"muster/internal/environ"
@@ -16,23 +15,36 @@ func (w *worker) seat(name string) (roles.Binding, error) {
 	return resolveSeat(w.settings, w.batch.env, w.task, name)
 }
 
-// resolveSeat gives the coder's seat to the agent that a person chose for the
-// task. Any other seat that nobody filled goes to the coder's agent.
-func resolveSeat(settings config.Settings, env environ.Env, t task.Task, name string) (binding roles.Binding, err error) {
-	chosen := roles.Seats{}
-	maps.Copy(chosen, settings.Overrides)
-	if own := chosen[roles.Coder]; own.Occupant == (roles.Occupant{}) {
+// resolveSeat finds who sits in a seat for a task. One that nobody filled goes to the coder's agent.
+func resolveSeat(settings config.Settings, env environ.Env, t task.Task, name string) (roles.Binding, error) {
+	binding := roles.Resolve(settings.Overrides, settings.Seats, name, roles.Tier(t.Tier))
+	if binding.Agent != "" && name != roles.Coder {
+		return binding, nil
+	}
+	coder, err := resolveCoder(settings, env, t)
+	if name == roles.Coder {
+		return coder, err
+	}
+	binding.Agent, binding.Model, binding.Fallback = coder.Agent, cmp.Or(binding.Model, coder.Model), cmp.Or(binding.Fallback, coder.Fallback)
+	return binding, err
+}
+
+// resolveCoder gives the seat to the agent that a person chose for the task. Naming
+// the agent that would sit there anyway, or one for an empty seat, overrides
+// nothing: the tier still picks its model, or is still seen to have had no effect.
+func resolveCoder(settings config.Settings, env environ.Env, t task.Task) (binding roles.Binding, err error) {
+	resolve := func(overrides roles.Seats) {
+		if binding, err = roles.Resolve(overrides, settings.Seats, roles.Coder, roles.Tier(t.Tier)), nil; binding.Occupant == (roles.Occupant{}) {
+			binding.Agent = t.Agent
+		}
+		if binding.Agent == "" {
+			binding.Agent, err = roster.DefaultKind(settings, env)
+		}
+	}
+	resolve(settings.Overrides)
+	if own := settings.Overrides[roles.Coder]; own.Occupant == (roles.Occupant{}) && (t.Model != "" || t.Agent != "" && t.Agent != binding.Agent) {
 		own.Agent, own.Model = t.Agent, t.Model
-		chosen[roles.Coder] = own
-	}
-	binding = roles.Resolve(chosen, settings.Seats, name, roles.Tier(t.Tier))
-	if binding.Agent == "" && name != roles.Coder {
-		coder := roles.Resolve(chosen, settings.Seats, roles.Coder, roles.Tier(t.Tier))
-		binding.Agent, binding.Model = coder.Agent, cmp.Or(binding.Model, coder.Model)
-		binding.Fallback = cmp.Or(binding.Fallback, coder.Fallback)
-	}
-	if binding.Agent == "" {
-		binding.Agent, err = roster.DefaultKind(settings, env)
+		resolve(roles.Seats{roles.Coder: own})
 	}
 	return binding, err
 }
