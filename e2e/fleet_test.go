@@ -146,7 +146,7 @@ func TestErrorsRestARoleAndRaiseAnAlarm(t *testing.T) {
 	s.Muster("fleet", "start", "--land", "merge").OK()
 	awaitRole(s, "feature", api.RolePaused, "3 errors in a row")
 	wantText(t, "the status", s.Muster("status").Stdout, "Needs you", "the setup")
-	s.Write(s.Home.Dir+"/mended", "")
+	s.Write(s.Root+"/home/mended", "")
 	s.Muster("fleet", "resume", "--role", "feature").OK()
 	awaitLandings(s, 1)
 }
@@ -158,11 +158,11 @@ func TestSettingsAndRolesApplyLive(t *testing.T) {
 	wantText(t, "an extended role", s.Muster("role", "show", "bugfix").OK().Stdout, "Reproduce it first", "Mind the gap.")
 	s.Muster("fleet", "start", "--land", "merge").OK()
 	s.Muster("config", "set", "roles.tidy.enabled", "true").OK()
-	s.Eventually("the added role's change lands", func() bool { return s.Exists("tidy-up.txt") })
-	wantText(t, "the log", s.Git("log", "-1", "--format=%s"), "tidy: Wrote tidy-up.txt")
+	s.Eventually("the added role's change lands", func() bool { return s.Exists("a-routine-tidy-tick.txt") })
+	wantText(t, "the log", s.Git("log", "-1", "--format=%s"), "tidy: Wrote a-routine-tidy-tick.txt")
 
-	s.Write(".muster/config.toml", "paralel = 2\n")
-	awaitFleet(s, "the bad edit is noticed", func(f api.Fleet) bool { return len(f.Warnings) == 1 && strings.Contains(f.Warnings[0], "paralel") })
+	s.Write(".muster/config.toml", "parallax = 2\n")
+	awaitFleet(s, "the bad edit is noticed", func(f api.Fleet) bool { return len(f.Warnings) == 1 && strings.Contains(f.Warnings[0], "parallax") })
 	s.Write(".muster/board/tasks/t9.md", "# By hand\n")
 	awaitLandings(s, 2)
 

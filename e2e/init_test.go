@@ -34,6 +34,17 @@ func TestInitNeverOverwrites(t *testing.T) {
 	}
 }
 
+func TestInitWithNoBriefLeavesNoFailingCheck(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t)
+	s = s.In(s.Root + "/empty")
+	s.Muster("init").OK()
+	s.Muster("run", "Say hello").OK()
+	if out := s.JSON("init", "Build it").OK(); out.Field("check") != "sh check.sh" || out.Field("task.id") != "t2" {
+		t.Errorf("a later brief gives %s", out)
+	}
+}
+
 func TestInitAdoptsWhatHasCode(t *testing.T) {
 	t.Parallel()
 	s := sandbox.New(t, sandbox.WithFiles(map[string]string{"package.json": `{"scripts": {"test": "jest"}}`, "package-lock.json": "{}"}))

@@ -161,6 +161,8 @@ func parse(role Role, text string) (Role, error) {
 		return role, errors.New("it has no prompt")
 	case role.Kind != "" && role.Kind != Work && role.Kind != Upkeep:
 		return role, errors.New("kind is work or upkeep, not " + string(role.Kind))
+	case role.Seat != "" && !slices.Contains(SeatNames(), role.Seat):
+		return role, errors.New("seat is one of " + strings.Join(SeatNames(), ", ") + ", not " + role.Seat)
 	case role.Interval < 0:
 		return role, errors.New("interval is negative")
 	}

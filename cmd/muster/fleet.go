@@ -3,12 +3,15 @@ package main
 import (
 	"context"
 	"os/signal"
+	"slices"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"muster/dispatch"
 	"muster/internal/api"
+	"muster/internal/record"
 	"muster/internal/web"
 )
 
@@ -21,7 +24,9 @@ func (c *cli) fleetCommand() *cobra.Command {
 		fleet, err := inRepo(ctx, c, api.FleetStatus, api.None{})
 		return show(c, fleetResult{fleet}, err, func(fleetResult) { c.printFleet(fleet) })
 	})
-	watch := verb("watch", "Follow the fleet until it ends, then print its summary", func(ctx context.Context, _ []string) error { return c.watchFleet(ctx) })
+	watch := verb("watch", "Follow the fleet until it ends, then print its summary", func(ctx context.Context, _ []string) error {
+		return c.watchFleet(ctx, time.Time{})
+	})
 	return group("fleet", "Run roles unattended: plan, build, review and land",
 		c.fleetStartCommand(), status, watch,
 		c.fleetControl(api.Pause, "Start nothing new; runs under way go on"),
@@ -50,7 +55,7 @@ func (c *cli) fleetStartCommand() *cobra.Command {
 			return c.serveDashboard(ctx, web.Config{})
 		}
 		if err == nil && follow {
-			return c.watchFleet(ctx)
+			return c.watchFleet(ctx, time.Time{})
 		}
 		return show(c, fleetResult{fleet}, err, func(fleetResult) {
 			c.printRoles(fleet)
@@ -79,7 +84,7 @@ func (c *cli) fleetControl(action api.FleetAction, short string) *cobra.Command 
 	cmd := verb(string(action), short, func(ctx context.Context, _ []string) error {
 		fleet, err := inRepo(ctx, c, api.FleetControl, req)
 		if err == nil && wait {
-			return c.watchFleet(ctx)
+			return c.watchFleet(ctx, time.Now())
 		}
 		return show(c, fleetResult{fleet}, err, func(fleetResult) {
 			if fleet.State == api.FleetOff && req.Role == "" {
@@ -104,8 +109,8 @@ func (c *cli) fleetControl(action api.FleetAction, short string) *cobra.Command 
 	return cmd
 }
 
-// watchFleet only watches: a signal leaves the fleet running.
-func (c *cli) watchFleet(ctx context.Context) error {
+// watchFleet shows the events since a time, and then the summary. A signal leaves the fleet running.
+func (c *cli) watchFleet(ctx context.Context, since time.Time) error {
 	client, err := c.repoClient()
 	if err != nil {
 		return err
@@ -119,7 +124,8 @@ func (c *cli) watchFleet(ctx context.Context) error {
 			c.note("The fleet goes on. `muster fleet stop` ends it.")
 			return statusFailed
 		}
-		if display.update(api.Progress{Events: now.Events}); len(now.Events) > 0 {
+		shown := slices.DeleteFunc(slices.Clone(now.Events), func(e record.Event) bool { return e.At.Before(since) })
+		if display.update(api.Progress{Events: shown}); len(now.Events) > 0 {
 			cursor.After = now.Events[len(now.Events)-1].ID
 		} else if err != nil || now.Fleet.State == api.FleetOff {
 			return show(c, fleetResult{now.Fleet}, err, func(fleetResult) { c.printFleet(now.Fleet) })

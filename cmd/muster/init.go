@@ -50,7 +50,7 @@ func (c *cli) initCommand() *cobra.Command {
 					WithHint(`say what to build, as in: muster init "Build a Markdown-to-HTML CLI"`)
 			}
 		}
-		plan, err := scaffold.Survey(ctx, c.dir, c.env.Get("HOME"), template, adopt)
+		plan, err := scaffold.Survey(ctx, c.dir, c.env.Get("HOME"), scaffold.Wish{Template: template, Adopt: adopt, Briefed: brief != ""})
 		if err != nil {
 			return err
 		}
@@ -101,6 +101,10 @@ func (c *cli) initialise(ctx context.Context, plan scaffold.Plan, brief string) 
 		return done, err
 	}
 	settings, err := config.Load(from)
+	if err == nil && settings.Check == "" && plan.Template.Name != "" {
+		settings.Check = plan.Settings.Check // for a settings file from an init that had no brief
+		err = config.Set(from, "check", settings.Check)
+	}
 	if err != nil {
 		return done, err
 	}

@@ -49,7 +49,7 @@ func TestSetChangesOnlyItsKey(t *testing.T) {
 func TestSetRefusesWhatWouldNotLoad(t *testing.T) {
 	const before = "parallel = 2 # mine\n"
 	for _, c := range [][3]string{
-		{"paralel", "3", `the nearest is "parallel"`},
+		{"parallax", "3", `the nearest is "parallel"`},
 		{"parallel", "0", "not between 1 and"},
 		{"parallel", "3\ncheck = \"x\"", "does not take"},
 		{"land", "sometimes", "not one of ask"},

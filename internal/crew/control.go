@@ -82,7 +82,7 @@ func (c *Crew) Control(ctx context.Context, caller api.Caller, req api.FleetCont
 		if err := c.state.Control(req, c.policy.Rules, now); err != nil {
 			return err
 		}
-		c.tell(record.EventProgress, req.Role, "%s: %s", cmp.Or(req.Role, "the fleet"), req.Action)
+		c.tell(record.EventProgress, req.Role, "%s is told to %s", cmp.Or(req.Role, "the fleet"), req.Action)
 		switch req.Action {
 		case api.Abort:
 			c.halt(ctx, req.Role)

@@ -106,7 +106,7 @@ func (c *Crew) reload(ctx context.Context) {
 		return
 	}
 	if c.landing() == config.LandMerge && p.settings.Check == "" {
-		c.policy.warnings = append(p.warnings, "there is no check, so nothing lands by itself; set one with `muster config set check COMMAND`")
+		c.policy.warnings = append(c.policy.warnings, "there is no check, so nothing lands by itself; set one with `muster config set check COMMAND`")
 	}
 	if tip, err := c.fleet.Repo.Tip(ctx, c.state.Spell.Options.Base); err == nil {
 		c.state.SeeBase(tip)

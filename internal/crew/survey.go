@@ -77,7 +77,7 @@ func roleOf(t task.Task) string {
 }
 
 // startable has, by role, the tasks that nobody has and that can start together.
-func (s survey) startable() (byRole map[string][]string, pending bool) {
+func (s survey) startable() map[string][]string {
 	all := slices.Clone(s.all)
 	for i, t := range all {
 		switch {
@@ -86,21 +86,19 @@ func (s survey) startable() (byRole map[string][]string, pending bool) {
 			// It is about to start or to land, and what follows it is better started afterwards.
 			all[i].Status = task.Active
 		}
-		pending = pending || s.taken(t.ID) && s.work[t.ID].Phase == api.Working && !charter.IsTick(t)
 	}
 	free, _ := task.Startable(all, func(t task.Task) bool { return !t.Hidden })
-	byRole = map[string][]string{}
+	byRole := map[string][]string{}
 	for _, t := range free {
 		byRole[roleOf(t)] = append(byRole[roleOf(t)], t.ID)
 	}
-	return byRole, pending
+	return byRole
 }
 
 // world is what the rota needs to know. It also says when that should be looked at again.
 func (c *Crew) world(ctx context.Context, s survey, now time.Time) (w rota.World, recheck time.Time) {
 	w.Admit = c.admit
-	var pending bool
-	w.Tasks, pending = s.startable()
+	w.Tasks = s.startable()
 	if !c.state.Spell.On {
 		return w, recheck
 	}
@@ -120,13 +118,23 @@ func (c *Crew) world(ctx context.Context, s survey, now time.Time) (w rota.World
 	}
 	inbox, _ := c.fleet.Board.Doc(charter.Inbox) // `muster triage` says what is wrong with it
 	w.Inbox = charter.InboxText(inbox)
-	w.Needless = c.needless(s, pending || len(w.Tasks[roles.Feature])+len(w.Tasks[roles.Bugfix]) > 0, now)
+	w.Needless = c.needless(s, c.hasBacklog(s, w), now)
 
 	w.Blocked, recheck = c.tendDisk(ctx, now)
 	if err := cmp.Or(c.policy.broken, s.err); err != nil {
 		w.Blocked = err.Error()
 	}
 	return w, recheck
+}
+
+// hasBacklog reports whether there is work to do, under way or being filed, which a plan made now would not see.
+func (c *Crew) hasBacklog(s survey, w rota.World) bool {
+	return len(w.Tasks[roles.Feature])+len(w.Tasks[roles.Bugfix]) > 0 || w.Inbox != "" && w.Inbox != c.state.Triaged ||
+		slices.ContainsFunc(c.state.Requests, func(r api.Request) bool { return r.Role == roles.Director && !r.At.After(time.Now()) }) ||
+		slices.ContainsFunc(s.all, func(t task.Task) bool {
+			tick := c.state.Tick(t.ID)
+			return !charter.IsTick(t) && (s.work[t.ID].Phase == api.Working || tick != nil && !tick.Running)
+		})
 }
 
 // admit says why a role may not spend now: a cap, or an outage of every agent that could serve it.
@@ -158,9 +166,10 @@ func (c *Crew) budgetLeft() (usd float64, bounded bool) {
 func (c *Crew) needless(s survey, backlog bool, now time.Time) map[string]string {
 	why, held, waiting := map[string]string{}, map[string]int{}, 0
 	for _, t := range s.all {
-		if t.Status.Closed() || t.Hidden || t.Hold == "" && t.Status != task.Ready || c.state.Tick(t.ID) != nil {
+		if t.Status.Closed() || t.Hidden || t.Hold == "" && t.Status != task.Ready && t.Status != task.Planned || c.state.Tick(t.ID) != nil {
 			continue
 		}
+		// With no backlog to start, a planned task waits behind one that waits for a person.
 		if waiting++; !charter.IsTick(t) {
 			continue
 		}

@@ -36,10 +36,10 @@ func (c *Crew) hiddenTask(tick rota.Tick, now time.Time) (t task.Task, err error
 	case tick.Inbox != "":
 		t = task.Task{Title: "Triage the inbox", Description: "The owner's notes:\n\n" + roles.Quote(tick.Inbox)}
 	case role.Advises:
-		t = task.Task{Title: cmp.Or(role.Purpose, role.Name), Description: "This is a routine tick: do what your role describes. Finding nothing to propose is a good result."}
+		t = task.Task{Title: "A routine " + role.Name + " tick", Description: "Do what your role describes. Finding nothing to propose is a good result."}
 	default:
-		t = task.Task{Title: cmp.Or(role.Purpose, role.Name), Description: "This is a routine tick of the `" + role.Name + "` role. Make one change: the most valuable " +
-			"one within that role, small enough to review in a few minutes, and plainly an improvement. If nothing is worth a reviewer's time, " +
+		t = task.Task{Title: "A routine " + role.Name + " tick", Description: "Make one change: the most valuable " +
+			"one within your role, small enough to review in a few minutes, and plainly an improvement. If nothing is worth a reviewer's time, " +
 			"change nothing and finish with `nothing`, which is a good result."}
 	}
 	if tick.Role == roles.Telemetry {
@@ -76,7 +76,7 @@ func (c *Crew) claim(tick rota.Tick, options api.Options, now time.Time) (task.T
 		if err != nil {
 			return t, err
 		}
-		// One of the first kind is left by a crash before its tick was stored. Kept, the second would fill the board.
+		// A crash before its tick was stored leaves a task unclaimed, and spent ones would fill the board.
 		for _, old := range s.all {
 			unclaimed := old.Status == task.Planned && old.Branch == "" && c.state.Tick(old.ID) == nil
 			spent := old.Status.Closed() && old.ID == c.state.Of(tick.Role).LastTask && c.state.Tick(old.ID) == nil && len(charter.Proposed(s.all, old.ID)) == 0

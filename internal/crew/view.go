@@ -142,9 +142,12 @@ func (c *Crew) needs(s survey) []api.Need {
 
 // announce tells a person that the spell is over.
 func (c *Crew) announce() {
-	summary := c.view.Summary
+	summary, needs := c.view.Summary, "nothing"
+	if len(summary.Needs) > 0 {
+		needs = count(len(summary.Needs), "thing")
+	}
 	c.tell(record.EventFleetEnded, "", "the fleet has ended, as %s: %s landed, with %s for you to do; see `muster fleet status`",
-		summary.Reason, count(len(summary.Landed), "change"), count(len(summary.Needs), "thing"))
+		summary.Reason, count(len(summary.Landed), "change"), needs)
 }
 
 // Status is the fleet as it is now.
@@ -208,7 +211,7 @@ func (c *Crew) ShowRole(ctx context.Context, caller api.Caller, id api.ID) (deta
 		s := c.survey()
 		inbox, _ := c.fleet.Board.Doc(charter.Inbox)
 		world := rota.World{Inbox: charter.InboxText(inbox)}
-		world.Tasks, _ = s.startable()
+		world.Tasks = s.startable()
 		tick := rota.Upcoming(&c.state, role, world, now)
 		t, err := c.hiddenTask(tick, now)
 		if known := s.byID[tick.Task]; known != nil {

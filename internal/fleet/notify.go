@@ -7,7 +7,7 @@ import (
 
 // notify runs the user's command for an event, in the environment of whoever asked for its task.
 func (f *Fleet) notify(e record.Event) {
-	env := f.Env
+	env := f.KeptEnv()
 	if j := f.job(e.Task); j != nil {
 		env = j.currentBatch().env
 	}

@@ -32,6 +32,16 @@ type Plan struct {
 	Configured bool
 
 	repository bool
+	// empty is set if the project has no code, so that its first commit can be init's.
+	empty bool
+}
+
+// Wish is what a person has asked of init.
+type Wish struct {
+	Template string
+	Adopt    bool
+	// Briefed is set if they have said what to build.
+	Briefed bool
 }
 
 // Result names the files, relative to the root, that Apply wrote and those that were there before.
@@ -45,9 +55,9 @@ type Result struct {
 }
 
 // Survey plans for the project that holds dir, and changes nothing. One that
-// already has code is adopted, whether or not adopt is set.
-func Survey(ctx context.Context, dir, home, template string, adopt bool) (Plan, error) {
-	p := Plan{Root: dir}
+// already has code is adopted, whatever the wish.
+func Survey(ctx context.Context, dir, home string, wish Wish) (Plan, error) {
+	p, template := Plan{Root: dir}, wish.Template
 	if _, err := worktree.Locate(dir); err == nil {
 		repo, err := worktree.Open(ctx, dir)
 		if err != nil {
@@ -67,7 +77,10 @@ func Survey(ctx context.Context, dir, home, template string, adopt bool) (Plan, 
 	if code != "" && template != "" && template != Blank {
 		return p, fault.New(fault.Usage, "a template is for a new project, and %s already has %s", p.Root, code).WithHint("use --adopt, or an empty folder")
 	}
-	if adopt || code != "" {
+	own, _ := config.Load(config.Sources{Root: p.Root, Trusted: true}) // a bad file is reported once it is used
+	// The blank check fails until a first task writes it, and that takes a brief.
+	plain := template == "" && (!wish.Briefed || own.Check != "" && own.Check != chosen.Check)
+	if p.empty = code == "" && !wish.Adopt; !p.empty || plain {
 		suggested := worktree.Suggest(p.Root)
 		p.Settings = Settings{Check: suggested.Check, Setup: suggested.Setup}
 	} else {
@@ -113,7 +126,12 @@ func (p Plan) Apply(ctx context.Context) (Result, error) {
 		}
 	}
 	repo, err := worktree.Open(ctx, p.Root)
-	if err == nil && p.Template.Name != "" {
+	if err != nil {
+		return result, err
+	}
+	head, err := repo.Tip(ctx, "HEAD")
+	commit := p.Template.Name != "" || p.empty && head == ""
+	if err == nil && commit {
 		err = repo.CheckIdentity(ctx)
 	}
 	if err != nil {
@@ -133,13 +151,10 @@ func (p Plan) Apply(ctx context.Context) (Result, error) {
 			ours = append(ours, f.Name)
 		}
 	}
-	if p.Template.Name != "" {
-		if result.Commit, err = repo.CommitPaths(ctx, "Start the project", ours); err != nil {
-			return result, err
-		}
+	if commit {
+		result.Commit, err = repo.CommitPaths(ctx, "Start the project", ours)
 	}
-	head, err := repo.Tip(ctx, "HEAD")
-	result.Unborn = head == ""
+	result.Unborn = head == "" && result.Commit == ""
 	return result, err
 }
 

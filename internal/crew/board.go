@@ -1,0 +1,63 @@
+package crew
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"muster/internal/api"
+	"muster/internal/board"
+	"muster/internal/charter"
+	"muster/internal/fleet"
+	"muster/internal/task"
+	"muster/worktree"
+)
+
+// FileTask puts a task on the board for a role, and wakes the role.
+func (c *Crew) FileTask(ctx context.Context, caller api.Caller, req api.FileTaskRequest) (result api.FiledTask, _ error) {
+	view, err := c.steer(ctx, caller, func(time.Time) error {
+		_, noRole := c.policy.role(req.Role)
+		t, err := fleet.TaskFromText(req.Text)
+		if err := cmp.Or(noRole, err); err != nil {
+			return err
+		}
+		t.Role = req.Role
+		added, err := c.fleet.AddTask(ctx, caller, t)
+		if result.Task = added.Task; err == nil {
+			c.state.Of(req.Role).Wake()
+		}
+		return err
+	})
+	result.Fleet = view.State
+	return result, err
+}
+
+// InitBoard stores a project's brief, inbox and first task, each only if it has none.
+func (c *Crew) InitBoard(_ context.Context, _ api.Caller, req api.BoardInitRequest) (done api.BoardInitialised, _ error) {
+	err := c.fleet.Board.Batch(func(tx *board.Tx) error {
+		done = api.BoardInitialised{}
+		for _, doc := range []struct{ name, text string }{{charter.Brief, strings.TrimSpace(req.Brief)}, {charter.Inbox, strings.TrimSpace(charter.EmptyInbox)}} {
+			path := filepath.Join(worktree.BoardDir, doc.name)
+			if old, err := tx.Doc(doc.name); err != nil || old != "" {
+				done.Kept = append(done.Kept, path)
+			} else if doc.text != "" {
+				if err := tx.SetDoc(doc.name, doc.text+"\n"); err != nil {
+					return err
+				}
+				done.Created = append(done.Created, path)
+			}
+		}
+		all, err := tx.Tasks()
+		if err != nil || req.First == nil || slices.ContainsFunc(all, func(t task.Task) bool { return t.Source == charter.First() }) {
+			return err
+		}
+		req.First.Source = charter.First()
+		first, err := tx.Add(*req.First)
+		done.First = &first
+		return err
+	})
+	return done, err
+}
