@@ -65,7 +65,11 @@ func Connect(config HostConfig) (*Host, error) {
 	}
 	h.crashes = held.Crashes
 	for _, record := range held.Panes {
-		h.adopted = append(h.adopted, h.adopt(record))
+		p, err := h.adopt(record)
+		if err != nil {
+			return nil, err
+		}
+		h.adopted = append(h.adopted, p)
 	}
 	return h, nil
 }
@@ -122,9 +126,14 @@ func (h *Host) Start(spec Spec) (*Pane, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := h.newPane(record, size, spec.Scrollback)
+	p, err := h.newPane(record, size, spec.Scrollback)
+	if err != nil {
+		defer record.Release()
+		return nil, errors.Join(err, h.link.close(record))
+	}
+	p.loadSnapshot()
+	p.fold(false)
 	p.begin()
-	p.saver.within(screenSaveDelay)
 	return p, nil
 }
 
@@ -153,13 +162,10 @@ func (h *Host) Handover(server []string) error {
 	panes := h.open()
 	for _, p := range panes {
 		p.stopReading()
-		if err := p.saver.final(); err != nil {
-			h.log.Printf("pane %s: its scrollback is lost: %v", p.ID(), err)
-		}
+		p.saveAll()
 	}
 	if err := h.link.end(func(c *keeper.Client) error { return c.Handover(successor) }); err != nil {
 		for _, p := range panes {
-			p.saver.resume()
 			p.startReading()
 		}
 		return fmt.Errorf("hand the panes over: %w", err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"muster/fault"
@@ -25,6 +26,7 @@ func (p *Pane) Send(ctx context.Context, data []byte) error {
 		return err
 	}
 	w := &write{data: data, result: make(chan error, 1)}
+	p.input.count(1)
 	if err := p.input.push(w, MaxTypeAhead); err != nil {
 		return err
 	}
@@ -60,7 +62,25 @@ type input struct {
 	queue    []*write
 	waiting  int // bytes in queue
 	draining bool
-	err      error // once set, nothing more is taken
+	err      error          // once set, nothing more is taken
+	sends    *atomic.Uint64 // Tally.Sends
+}
+
+// count adds to the count of sends, and returns it.
+func (in *input) count(n uint64) uint64 {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.sends.Add(n)
+}
+
+// release closes the input, and lets go of the journal's memory.
+func (in *input) release() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.fail()
+	last := in.sends.Load()
+	in.sends = new(atomic.Uint64)
+	in.sends.Store(last)
 }
 
 func (in *input) push(w *write, limit int) error {
@@ -108,6 +128,9 @@ func (in *input) flush(fd uintptr) {
 			}
 		}
 		in.queue[0], in.queue = nil, in.queue[1:]
+		if w.result != nil {
+			in.sends.Add(1)
+		}
 		w.finish(nil)
 	}
 }

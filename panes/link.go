@@ -79,7 +79,7 @@ func (l *link) replace(dead *keeper.Client) error {
 		return err
 	}
 	for _, record := range held.Panes { // only the connection had died
-		_ = record.Master.Close()
+		record.Release()
 	}
 	l.log.Printf("keeper %d is gone; keeper %d takes over", dead.PID(), client.PID())
 	defer l.use(client)

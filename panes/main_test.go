@@ -152,11 +152,12 @@ func kill(t testing.TB, pid int) {
 type report struct {
 	PID, KeeperPID, PanePID int
 	Binary                  string
-	Text, Saved, Title      string
+	Text, Title             string
 	Meta, State             string
 	Env                     []string
 	Modes                   screen.Modes
 	Exit                    *Exit
+	Tally                   Tally
 	Crashes                 keeper.Crashes
 }
 
@@ -187,6 +188,14 @@ func serveForTest(dir, binary string) error {
 	} else if _, ok := order("keep-alive"); ok {
 		_ = host.KeepAlive(true)
 	}
+	if fatal, ok := order("die-on"); ok && p != nil {
+		p.Observe(func(s *screen.Screen, _ []screen.Event) {
+			if strings.Contains(s.Visible(), string(fatal)) && os.Remove(filepath.Join(dir, "die-on")) == nil {
+				_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+				select {}
+			}
+		})
+	}
 	for ; ; time.Sleep(5 * time.Millisecond) {
 		if _, running := order("script"); !running {
 			return host.Shutdown()
@@ -210,9 +219,7 @@ func describe(host *Host, p *Pane, binary string) report {
 	}
 	r.PanePID, r.Text, r.Meta, r.Env = p.PID(), text(p), string(p.Meta()), p.Env()
 	p.View(func(s *screen.Screen) { r.Modes, r.Title = s.Modes(), s.Title() })
-	if saved, err := screen.Restore(host.link.value(p.slot(screenSlot))); err == nil {
-		r.Saved = saved.Visible()
-	}
+	r.Tally = p.Tally()
 	return r
 }
 

@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	chunkSize = 32 << 10
 	// A read this large suggests that more is waiting: a pty gives 1 to 4 KiB at a time.
 	fullRead = 1 << 10
 	// drainLimit exceeds what a pty buffers, so it cuts short only a surviving child's flood.
@@ -20,8 +19,6 @@ const (
 	// maxRepaints bounds the repaints after panics, which the repaint itself may cause.
 	maxRepaints = 3
 )
-
-var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
 
 // backgroundSlots keeps unfocused panes off half of the processors, so that their
 // floods leave room for the pane that a person is typing in.
@@ -87,18 +84,19 @@ func (p *Pane) pump(fd uintptr) int {
 		}
 	}
 	defer leave()
-	chunk := chunks.Get().(*[chunkSize]byte)
-	defer chunks.Put(chunk)
-	n := readWaiting(int(fd), chunk[:])
-	if n == 0 {
-		return 0
-	}
 	if !p.mu.TryLock() {
 		leave() // a slow viewer of this pane must not hold up the others
 		p.mu.Lock()
 	}
 	defer p.mu.Unlock()
-	p.parse(chunk[:n])
+	if p.journal.Room() == nil {
+		p.fold(false)
+	}
+	room := p.journal.Room()
+	n := readWaiting(int(fd), room)
+	if n > 0 {
+		p.parse(room[:n])
+	}
 	return n
 }
 
@@ -116,34 +114,50 @@ func readWaiting(fd int, chunk []byte) (total int) {
 	return total
 }
 
+// parse acts on output that is in the journal's room.
 func (p *Pane) parse(output []byte) {
 	var events []screen.Event
-	p.emulate(func() {
+	ok := p.emulate(func() {
 		_, _ = p.screen.Write(output)
 		events = p.screen.TakeEvents()
 	})
-	for _, event := range events {
-		if event.Kind == screen.EventPrompt {
-			p.prompt = event.Mark == 'A' || event.Mark == 'B'
-		}
+	p.journal.Advance(len(output)) // before its queries are answered, so that none is answered twice
+	if !ok {
+		p.fold(false) // a replay would only panic again
 	}
+	p.answer()
+	p.note(events)
 	for _, o := range p.observers {
 		p.survive(func() { o.call(p.screen, events) })
 	}
 	p.changed()
 }
 
-// emulate changes the screen, with mu held. Should the emulator panic, the pane
-// goes back to its last saved screen, as after a crash of the whole server.
-func (p *Pane) emulate(change func()) {
-	if p.survive(func() { change(); p.settle() }) {
-		return
+func (p *Pane) note(events []screen.Event) {
+	for _, event := range events {
+		switch {
+		case event.Kind == screen.EventPrompt:
+			p.prompt = event.Mark == 'A' || event.Mark == 'B'
+		case event.Kind == screen.EventStatus && event.Status.ID == "" && event.Status.State == screen.StateWorking:
+			p.turns.Add(1)
+		}
 	}
-	p.restoreScreen()
+}
+
+// emulate changes the screen, with mu held. Should the emulator panic, the screen
+// is rebuilt from the journal without that change.
+func (p *Pane) emulate(change func()) (ok bool) {
+	if p.survive(change) {
+		return true
+	}
+	if p.journal != nil {
+		p.restoreScreen()
+	}
 	p.survive(func() { p.screen.Resize(p.size.Cols, p.size.Rows) })
 	if p.panics++; p.panics <= maxRepaints {
 		p.forceRepaint()
 	}
+	return false
 }
 
 // survive reports false if work panicked.

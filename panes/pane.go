@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"muster/panes/internal/journal"
 	"muster/panes/keeper"
 	"muster/panes/screen"
 )
@@ -23,9 +24,9 @@ type Pane struct {
 	record *keeper.Pane
 	master syscall.RawConn
 	input  input
-	saver  saver
 
 	focused atomic.Bool
+	turns   atomic.Uint64
 	reading sync.WaitGroup
 	exit    atomic.Pointer[Exit]
 	done    chan struct{}
@@ -36,8 +37,9 @@ type Pane struct {
 	screen     *screen.Screen
 	size       keeper.Size
 	scrollback int
-	prompt     bool // the last OSC 133 mark was a prompt's
-	repainting bool
+	prompt     bool             // the last OSC 133 mark was a prompt's
+	journal    *journal.Journal // nil once released
+	trim       *time.Timer      // nil unless the journal is due a trim
 	panics     int
 	observers  []*observer
 	watchers   []chan struct{}
@@ -47,21 +49,25 @@ type observer struct {
 	call func(*screen.Screen, []screen.Event)
 }
 
-func (h *Host) newPane(record *keeper.Pane, size keeper.Size, scrollback int) *Pane {
-	master, _ := record.Master.SyscallConn() // fails only for a nil file
-	p := &Pane{
-		host: h, record: record, master: master, size: size, scrollback: scrollback,
-		input: input{pane: record.ID, master: master},
-		done:  make(chan struct{}),
+func (h *Host) newPane(record *keeper.Pane, size keeper.Size, scrollback int) (*Pane, error) {
+	kept, err := journal.Open(record.Journal)
+	if err != nil {
+		return nil, err
 	}
-	p.saver.pane = p
-	p.restoreScreen()
-	return p
+	master, _ := record.Master.SyscallConn() // fails only for a nil file
+	return &Pane{
+		host: h, record: record, master: master, size: size, scrollback: scrollback, journal: kept,
+		input: input{pane: record.ID, master: master, sends: kept.Sends()},
+		done:  make(chan struct{}),
+	}, nil
 }
 
 func (p *Pane) begin() {
 	p.host.link.watch(p.record, p.exited)
 	p.startReading()
+	p.mu.Lock()
+	p.trimSoon() // which frees the scrollback of a handover
+	p.mu.Unlock()
 	p.host.mu.Lock()
 	defer p.host.mu.Unlock()
 	p.host.panes = append(p.host.panes, p)
@@ -77,12 +83,16 @@ func (p *Pane) PID() int { return p.record.Tree.Root.PID }
 func (p *Pane) Env() []string { return slices.Clone(p.record.Env) }
 
 // View calls look with the screen, under the pane's lock. Of the pane's methods,
-// look may call only ID, PID, Env, Meta, Type, Done, Exit and SetFocused.
+// look may call only ID, PID, Env, Meta, Tally, Type, Done, Exit and SetFocused.
 func (p *Pane) View(look func(*screen.Screen)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	before := p.screen.CheckpointVersion()
 	look(p.screen)
-	p.settle() // look may have set the palette or cleared statuses
+	p.answer() // look may have set the palette
+	if p.screen.CheckpointVersion() != before {
+		p.fold(false) // or cleared statuses, which no replay of output would do
+	}
 }
 
 // Observe calls see after each chunk of output from now on, as View would, with
@@ -119,16 +129,14 @@ func (p *Pane) changed() {
 		default:
 		}
 	}
-	p.saver.within(screenSaveDelay)
+	p.trimSoon()
 }
 
-// settle passes on what the screen has for the program and for the keeper. It is
-// called with mu held.
-func (p *Pane) settle() {
+// answer passes on what the screen has for the program. It is called with mu held.
+func (p *Pane) answer() {
 	if replies := p.screen.TakeReplies(); len(replies) > 0 {
 		_ = p.input.push(&write{data: replies}, maxReplies) // a program that reads none needs none
 	}
-	p.saver.checkpoint(p.screen.CheckpointVersion())
 }
 
 // Resize sets the size of the screen and the pty, held between MinCols by MinRows
@@ -142,6 +150,8 @@ func (p *Pane) Resize(cols, rows int) {
 	}
 	p.size = size
 	p.emulate(func() { p.screen.Resize(size.Cols, size.Rows) })
+	p.answer()
+	p.fold(false) // later output is for this size
 	p.resizePty(size)
 	p.changed()
 }
@@ -151,13 +161,15 @@ func (p *Pane) resizePty(size keeper.Size) {
 	_ = p.master.Control(func(fd uintptr) { _ = size.Apply(int(fd)) })
 }
 
+func (p *Pane) metaSlot() keeper.Slot { return keeper.Slot{Pane: p.ID(), Name: "meta"} }
+
 // SetMeta stores a value in the keeper, for the next server to find in Meta.
 func (p *Pane) SetMeta(meta []byte) error {
-	return p.host.link.store(p.slot(metaSlot), slices.Clone(meta))
+	return p.host.link.store(p.metaSlot(), slices.Clone(meta))
 }
 
 // Meta returns the last value given to SetMeta, by this server or an earlier one.
-func (p *Pane) Meta() []byte { return slices.Clone(p.host.link.value(p.slot(metaSlot))) }
+func (p *Pane) Meta() []byte { return slices.Clone(p.host.link.value(p.metaSlot())) }
 
 // Done is closed once the process has exited and its output is on the screen.
 // The screen stays readable, and the pane stays with the keeper until Close.
@@ -206,8 +218,13 @@ func (p *Pane) finish() {
 }
 
 func (p *Pane) release() {
-	p.saver.stop()
-	p.input.close()
-	_ = p.record.Master.Close()
+	p.input.release()
+	p.mu.Lock()
+	if p.journal != nil {
+		p.journal.Close()
+		p.journal = nil
+	}
+	p.mu.Unlock()
+	p.record.Release()
 	p.host.forget(p)
 }

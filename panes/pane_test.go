@@ -196,16 +196,15 @@ func TestObserversSeeEventsAndOutliveEachOthersPanics(t *testing.T) {
 	}
 }
 
-func TestEmulatorPanicCostsOnlyRecentText(t *testing.T) {
+func TestEmulatorPanicCostsOnlyItsOwnOutput(t *testing.T) {
 	t.Parallel()
 	host := newHost(t)
 	host.log.SetOutput(io.Discard)
 	p := script(t, host, `printf '\033[?2004hsaved\n'; cat`)
 	see(t, p, "saved")
-	check(t, p.saver.save(false))
 	p.mu.Lock()
 	p.screen = nil
-	p.parse([]byte("fatal"))
+	p.parse(append(p.journal.Room()[:0], "fatal"...))
 	p.mu.Unlock()
 	check(t, p.Type([]byte("after\r")))
 	see(t, p, "saved\nafter")

@@ -1,63 +1,134 @@
 package panes
 
 import (
-	"sync"
+	"encoding/binary"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"muster/panes/internal/journal"
 	"muster/panes/keeper"
 	"muster/panes/screen"
 )
 
-// What the keeper holds for each pane.
 const (
-	metaSlot   = "meta"
-	screenSlot = "screen"
-	exactSlot  = "exact" // set while no output has been read since the screen was saved
-)
-
-const (
-	// screenSaveDelay is how stale the saved text may be. A repaint brings text back.
-	screenSaveDelay = 250 * time.Millisecond
-	// checkpointSpacing is the least time between saves. Modes and statuses are saved
-	// as soon as it allows, since no program sends them twice.
-	checkpointSpacing = 20 * time.Millisecond
+	// trimDelay is how long output may take up memory in the journal.
+	trimDelay = time.Second
 	// repaintHold is how long a wrong size is held. Agents ignore a resize that has
 	// been undone by the time they look.
 	repaintHold = 150 * time.Millisecond
+	// A snapshot in the journal is Tally.Turns, then the screen's own.
+	turnsSize = 8
 )
 
-func (p *Pane) slot(name string) keeper.Slot { return keeper.Slot{Pane: p.ID(), Name: name} }
-
-func (h *Host) adopt(record *keeper.Pane) *Pane {
-	p := h.newPane(record, keeper.Size{}, 0)
-	p.size.Cols, p.size.Rows = p.screen.Size()
-	if h.link.value(p.slot(exactSlot)) == nil {
-		p.forceRepaint()
-	} else if err := h.link.store(p.slot(exactSlot), nil); err != nil {
-		h.log.Printf("pane %s: %v", p.ID(), err)
-	}
-	p.begin()
-	p.saver.within(screenSaveDelay) // frees the keeper's copy of the scrollback
-	return p
+// Tally counts what has passed through a pane, under every server that it has had.
+// A server compares it with an earlier one to learn how far a dead one got.
+type Tally struct {
+	// Sends grows by one just before Send writes, and by one more once it has written everything.
+	Sends uint64 `json:"sends,omitempty"`
+	// Turns is how often the program has reported, by OSC 7501, that it is working.
+	Turns uint64 `json:"turns,omitempty"`
 }
 
-// restoreScreen takes the screen that the keeper holds, or else a blank one.
-func (p *Pane) restoreScreen() {
-	p.screen = nil
-	if saved := p.host.link.value(p.slot(screenSlot)); saved != nil {
-		p.survive(func() {
-			var err error
-			if p.screen, err = screen.Restore(saved); err != nil {
-				p.host.log.Printf("pane %s: its screen is lost: %v", p.ID(), err)
-			}
-		})
+// Tally returns the counts so far. Within View, Turns is in step with the screen.
+func (p *Pane) Tally() Tally { return Tally{Sends: p.input.count(0), Turns: p.turns.Load()} }
+
+func (h *Host) adopt(record *keeper.Pane) (*Pane, error) {
+	p, err := h.newPane(record, keeper.Size{}, 0)
+	if err != nil {
+		return nil, err
 	}
-	if p.screen == nil {
+	whole := p.restoreScreen()
+	p.size.Cols, p.size.Rows = p.screen.Size()
+	p.resizePty(p.size) // the last server may have died within a resize
+	if output := p.journal.Unhandled(); len(output) > 0 {
+		p.parse(output)
+	}
+	if !whole {
+		p.forceRepaint()
+	}
+	p.begin()
+	return p, nil
+}
+
+// restoreScreen rebuilds the screen as it was after the last output that was
+// acted on, whose queries have had their answers. It reports false if some is lost.
+func (p *Pane) restoreScreen() (whole bool) {
+	whole = p.loadSnapshot()
+	if p.survive(func() {
+		// In pieces, since a screen holds only so many events.
+		for piece := range slices.Chunk(p.journal.Handled(), journal.MaxRead) {
+			_, _ = p.screen.Write(piece)
+			p.note(p.screen.TakeEvents())
+			p.screen.TakeReplies()
+		}
+	}) {
+		return whole
+	}
+	p.loadSnapshot()
+	return false
+}
+
+// loadSnapshot takes the journal's screen, or else a blank one.
+func (p *Pane) loadSnapshot() (found bool) {
+	p.survive(func() {
+		saved, err := p.journal.Snapshot()
+		if err == nil && len(saved) > turnsSize {
+			p.turns.Store(binary.LittleEndian.Uint64(saved))
+			p.screen, err = screen.Restore(saved[turnsSize:])
+			found = err == nil
+		}
+		if err != nil {
+			p.host.log.Printf("pane %s: its screen is lost: %v", p.ID(), err)
+		}
+	})
+	if !found {
 		size := p.ptySize()
 		p.screen = screen.New(screen.Options{Cols: size.Cols, Rows: size.Rows, Scrollback: p.scrollback})
 	}
+	return found
+}
+
+// fold saves the screen in place of the output that made it. It is called with mu held.
+func (p *Pane) fold(withHistory bool) {
+	if p.journal == nil {
+		return
+	}
+	var snapshot []byte
+	p.survive(func() {
+		snapshot = append(binary.LittleEndian.AppendUint64(nil, p.turns.Load()), p.screen.Snapshot(withHistory)...)
+	})
+	if err := p.journal.Fold(snapshot); err != nil {
+		p.host.log.Printf("pane %s: save its screen: %v", p.ID(), err)
+	}
+}
+
+// trimSoon is called with mu held. Its timer runs only after a change.
+func (p *Pane) trimSoon() {
+	if p.trim != nil || p.journal == nil {
+		return
+	}
+	var timer *time.Timer
+	timer = time.AfterFunc(trimDelay, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.trim == timer && p.journal != nil {
+			p.trim = nil
+			p.fold(false)
+			p.journal.Trim()
+		}
+	})
+	p.trim = timer
+}
+
+// saveAll saves the scrollback too, for a pane that is no longer being read. It
+// stands until the pane next changes.
+func (p *Pane) saveAll() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.fold(true)
+	p.trim = nil
 }
 
 func (p *Pane) ptySize() keeper.Size {
@@ -80,115 +151,9 @@ func (p *Pane) forceRepaint() {
 		wrong.Cols += 2
 	}
 	p.resizePty(wrong)
-	p.repainting = true
 	time.AfterFunc(repaintHold, func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.resizePty(p.size)
-		p.repainting = false
 	})
-}
-
-// saver copies a pane's screen to the keeper. Its timer runs only while the
-// keeper's copy is stale.
-type saver struct {
-	pane   *Pane
-	saving sync.Mutex // held for the whole of a save; taken before the pane's lock
-
-	mu      sync.Mutex
-	timer   *time.Timer
-	due     time.Time // zero if no save is planned
-	last    time.Time
-	version uint64
-	stopped bool
-}
-
-// checkpoint plans an early save if the screen's checkpoint has a new version.
-func (s *saver) checkpoint(version uint64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if version != s.version {
-		s.version = version
-		s.plan(checkpointSpacing - time.Since(s.last))
-	}
-}
-
-func (s *saver) within(delay time.Duration) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.plan(delay)
-}
-
-func (s *saver) plan(delay time.Duration) {
-	due := time.Now().Add(delay)
-	if s.stopped || !s.due.IsZero() && s.due.Before(due) {
-		return
-	}
-	s.due = due
-	if s.timer != nil {
-		s.timer.Stop()
-	}
-	s.timer = time.AfterFunc(delay, s.fire)
-}
-
-func (s *saver) fire() {
-	s.saving.Lock()
-	defer s.saving.Unlock()
-	s.mu.Lock()
-	wanted := !s.stopped && !s.due.IsZero()
-	s.due, s.last = time.Time{}, time.Now()
-	s.mu.Unlock()
-	if !wanted {
-		return
-	}
-	if err := s.save(false); err != nil && !s.pane.host.link.ended.Load() {
-		s.pane.host.log.Printf("pane %s: save its screen: %v", s.pane.ID(), err)
-	}
-}
-
-func (s *saver) save(withHistory bool) error {
-	p := s.pane
-	var snapshot []byte
-	p.mu.Lock()
-	ok := p.survive(func() { snapshot = p.screen.Snapshot(withHistory) })
-	p.mu.Unlock()
-	if !ok {
-		return nil // logged, and the last good copy stays
-	}
-	return p.host.link.store(p.slot(screenSlot), snapshot)
-}
-
-// stop returns once no save is under way or to come.
-func (s *saver) stop() {
-	s.saving.Lock()
-	defer s.saving.Unlock()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.stopped, s.due = true, time.Time{}
-	if s.timer != nil {
-		s.timer.Stop()
-	}
-}
-
-// final saves everything, for a pane that is no longer being read.
-func (s *saver) final() error {
-	s.stop()
-	if err := s.save(true); err != nil {
-		return err
-	}
-	s.pane.mu.Lock()
-	repainting := s.pane.repainting
-	s.pane.mu.Unlock()
-	if repainting {
-		return nil // the pty has the wrong size, which the next server's repaint mends
-	}
-	return s.pane.host.link.store(s.pane.slot(exactSlot), []byte{1})
-}
-
-// resume undoes final.
-func (s *saver) resume() {
-	_ = s.pane.host.link.store(s.pane.slot(exactSlot), nil) // the caller reports the keeper's failure
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.stopped = false
 }

@@ -2,6 +2,7 @@ package panes
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -43,7 +44,7 @@ func deploy(t *testing.T, script string, orders ...string) *deployment {
 		}
 	})
 	d.startServer()
-	d.await("the first server", func(r report) bool { return script == "" || strings.Contains(r.Saved, "ready") })
+	d.await("the first server", func(r report) bool { return script == "" || strings.Contains(r.Text, "ready") })
 	return d
 }
 
@@ -106,7 +107,43 @@ func TestPaneSurvivesAKilledServer(t *testing.T) {
 		t.Errorf("keeper %d reported %+v", after.KeeperPID, after.Crashes)
 	}
 	d.wantSamePane(before)
-	d.await("a repaint at the true size", func(r report) bool { return strings.HasSuffix(strings.TrimSpace(r.Text), "size 40 120") })
+	d.order("quit", "")
+	if r := d.await("the exit", func(r report) bool { return r.Exit != nil }); strings.Contains(r.Text, "size") {
+		t.Errorf("the program was made to repaint: %q", r.Text)
+	}
+}
+
+func TestOutputReadJustBeforeAKillIsKeptAndAnsweredOnce(t *testing.T) {
+	d := deploy(t, `stty -echo -icanon; echo ready; while [ ! -e go ]; do sleep 0.02; done
+		printf '\033]7501;state=working\033\\\033[?2004h\033[5nfatal\n'
+		while [ ! -e quit ]; do sleep 0.02; done; stty min 0 time 2; echo "answers=$(tr -cd n);"`)
+	d.order("die-on", "fatal")
+	armed := d.killServer().PID
+	d.order("go", "")
+	r := d.await("another server", func(r report) bool { return r.PID != armed })
+	if !strings.Contains(r.Text, "ready\nfatal") || !r.Modes.BracketedPaste || r.Tally.Turns != 1 {
+		t.Errorf("after the kill: %+v", r)
+	}
+	d.order("quit", "")
+	if r := d.await("the exit", func(r report) bool { return r.Exit != nil }); !strings.Contains(r.Text, "answers=n;") {
+		t.Errorf("the query was not answered once: %q", r.Text)
+	}
+}
+
+func TestKillsDuringAFloodLoseAndRepeatNothing(t *testing.T) {
+	d := deploy(t, `echo ready; awk 'BEGIN { pad = sprintf("%0900d", 0)
+		while ((getline line < "quit") < 0) { close("quit"); for (i = 0; i < 100; i++) printf "\033]7501;state=working\033\\%s\n", pad; n += 100 }
+		print "sent=" n ";" }'`)
+	for range keeper.MaxCrashes - 2 {
+		from := d.last.Tally.Turns
+		d.await("more output than a journal holds", func(r report) bool { return r.Tally.Turns > from+1500 })
+		d.killServer()
+	}
+	d.order("quit", "x")
+	r := d.await("the exit", func(r report) bool { return r.Exit != nil })
+	if want := fmt.Sprintf("sent=%d;", r.Tally.Turns); !strings.Contains(r.Text, want) {
+		t.Errorf("want %s in %q", want, r.Text[max(0, len(r.Text)-50):])
+	}
 }
 
 func TestPaneSurvivesKeeperAndServerKilledInTurn(t *testing.T) {

@@ -84,7 +84,7 @@ func dial(config Config) (*Client, Holdings, error) {
 	held, err := c.hello(config.Server)
 	if err != nil {
 		for _, pane := range held.Panes {
-			_ = pane.Master.Close()
+			pane.Release()
 		}
 		_ = conn.Close()
 		return nil, Holdings{}, err

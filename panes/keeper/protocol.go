@@ -85,7 +85,12 @@ type Pane struct {
 
 	// Master is non-blocking, for every copy. Calling its Fd method would undo that.
 	Master *os.File `json:"-"`
+	// Journal is memory for the server's use, which lasts as long as the pane.
+	Journal *os.File `json:"-"`
 }
+
+// Release closes this process's copies of the pane's files.
+func (p *Pane) Release() { _, _ = p.Master.Close(), p.Journal.Close() }
 
 // Slot names an opaque value that a keeper holds: for a pane, or with an empty
 // Pane for the server as a whole.
@@ -129,7 +134,7 @@ type message struct {
 	ID      string       `json:"id,omitempty"`
 	Command *Command     `json:"command,omitempty"`
 	Size    Size         `json:"size,omitzero"`
-	Pane    *Pane        `json:"pane,omitempty"` // its master travels beside the message
+	Pane    *Pane        `json:"pane,omitempty"` // its files travel beside the message
 	Slot    Slot         `json:"slot,omitzero"`
 	Exit    Exit         `json:"exit,omitzero"`
 	On      bool         `json:"on,omitempty"`

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"muster/fault"
+	"muster/panes/internal/journal"
 	"muster/panes/internal/proc"
 )
 
@@ -41,8 +42,14 @@ func (t *table) start(id string, command Command, size Size) (*Pane, error) {
 	if t.find(id) != nil {
 		return nil, fault.New(StartFailed, "pane %s already exists", id)
 	}
-	master, tty, err := openPty(size)
+	pane := &Pane{ID: id, Env: command.Env}
+	var tty *os.File
+	var err error
+	if pane.Journal, err = journal.Create(); err == nil {
+		pane.Master, tty, err = openPty(size)
+	}
 	if err != nil {
+		pane.Release()
 		return nil, fault.New(StartFailed, "cannot open a terminal: %w", err).
 			WithHint("close some panes, or raise the system's limit on ptys or open files")
 	}
@@ -55,12 +62,12 @@ func (t *table) start(id string, command Command, size Size) (*Pane, error) {
 		Sys:   &syscall.SysProcAttr{Setsid: true, Setctty: true},
 	})
 	if err != nil {
-		_ = master.Close()
+		pane.Release()
 		return nil, fault.New(StartFailed, "cannot run %s in %s: %w", command.Path, command.Dir, err).
 			WithHint("check that it runs from a shell there; a script needs a #! line that names an installed program")
 	}
 	info, _ := proc.Stat(pid) // not reaped yet, so it is there
-	pane := &Pane{ID: id, Tree: proc.Tree{Root: proc.ID{PID: pid, Start: info.Start}, Mark: mark}, Env: command.Env, Master: master}
+	pane.Tree = proc.Tree{Root: proc.ID{PID: pid, Start: info.Start}, Mark: mark}
 	t.panes = append(t.panes, pane)
 	return pane, nil
 }
@@ -103,7 +110,7 @@ func setUTF8(fd int) error {
 // adopt takes over a pane that an earlier keeper started.
 func (t *table) adopt(pane *Pane) {
 	if t.find(pane.ID) != nil {
-		_ = pane.Master.Close()
+		pane.Release()
 		return
 	}
 	t.panes = append(t.panes, pane)
@@ -139,7 +146,7 @@ func (t *table) close(ended func(), panes ...*Pane) {
 	t.ending.Go(func() {
 		proc.End(Grace, trees...)
 		for _, pane := range panes {
-			_ = pane.Master.Close()
+			pane.Release()
 		}
 		ended()
 	})

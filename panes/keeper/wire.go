@@ -18,7 +18,7 @@ import (
 const MaxValue = 256 << 20
 
 // A frame is two lengths, a JSON message and an opaque value. A message that
-// holds a pane has the pane's master attached to its first byte.
+// holds a pane has the pane's master and journal attached to its first byte.
 const prefixSize = 8
 
 type wire struct {
@@ -47,7 +47,7 @@ func (w *wire) send(m message) error {
 		}
 		var sent int
 		closed := raw.Control(func(fd uintptr) {
-			sent, _, err = w.conn.WriteMsgUnix(prefix, syscall.UnixRights(int(fd)), nil)
+			sent, _, err = w.conn.WriteMsgUnix(prefix, syscall.UnixRights(int(fd), int(m.Pane.Journal.Fd())), nil)
 		})
 		if closed != nil {
 			return closed
@@ -72,24 +72,25 @@ func (w *wire) broken(cause error) error {
 
 func (w *wire) receive() (m message, err error) {
 	var prefix [prefixSize]byte
-	control := make([]byte, syscall.CmsgSpace(4))
+	control := make([]byte, syscall.CmsgSpace(2*4))
 	n, controlSize, _, _, err := w.conn.ReadMsgUnix(prefix[:], control)
 	if err != nil {
 		return m, err
 	}
-	master := attachedFile(control[:controlSize])
+	files := attachedFiles(control[:controlSize])
 	if _, err = io.ReadFull(w.conn, prefix[n:]); err == nil {
 		err = w.receiveBody(&m, binary.BigEndian.Uint32(prefix[:]), binary.BigEndian.Uint32(prefix[4:]))
 	}
 	switch {
 	case err != nil || m.Pane == nil:
-		_ = master.Close()
-	case master == nil: // the kernel drops a descriptor that it has no room for
+		files.Release()
+	case files.Journal == nil: // the kernel drops a descriptor that it has no room for
+		files.Release()
 		m.Pane = nil
 		m.Error = fault.New(StartFailed, "no file descriptor is free for another pane").
 			WithHint("close some panes, or raise `ulimit -n`")
 	default:
-		m.Pane.Master = master
+		m.Pane.Master, m.Pane.Journal = files.Master, files.Journal
 	}
 	return m, err
 }
@@ -111,14 +112,17 @@ func (w *wire) receiveBody(m *message, headerSize, valueSize uint32) error {
 	return json.Unmarshal(header, m)
 }
 
-func attachedFile(control []byte) *os.File {
+func attachedFiles(control []byte) (files Pane) {
 	messages, err := syscall.ParseSocketControlMessage(control)
 	if err != nil || len(messages) == 0 {
-		return nil
+		return files
 	}
-	fds, err := syscall.ParseUnixRights(&messages[0])
-	if err != nil || len(fds) == 0 {
-		return nil
+	fds, _ := syscall.ParseUnixRights(&messages[0]) // none, for another kind of message
+	if len(fds) > 0 {
+		files.Master = os.NewFile(uintptr(fds[0]), "pty")
 	}
-	return os.NewFile(uintptr(fds[0]), "pty")
+	if len(fds) > 1 {
+		files.Journal = os.NewFile(uintptr(fds[1]), "journal")
+	}
+	return files
 }
