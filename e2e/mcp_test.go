@@ -3,7 +3,9 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/cookiejar"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -226,5 +228,50 @@ func TestMCPIsCalledByClaudeAndKnownToCodex(t *testing.T) {
 	}
 	if out := s.Exec("codex", "mcp", "get", "muster", "--json").OK(); !strings.Contains(out.Stdout, "MUSTER_PANE_ID") {
 		t.Errorf("codex did not read the server's settings: %s", out)
+	}
+}
+
+// fetchDashboard returns the page at a path, logging in by the printed URL.
+func fetchDashboard(url, path string) (string, error) {
+	jar, _ := cookiejar.New(nil)
+	client := &http.Client{Jar: jar, Transport: &http.Transport{DisableKeepAlives: true}}
+	login, err := client.Get(url)
+	if err != nil {
+		return "", err
+	}
+	login.Body.Close()
+	page, err := client.Get(login.Request.URL.JoinPath(path).String())
+	if err != nil {
+		return "", err
+	}
+	defer page.Body.Close()
+	text, err := io.ReadAll(page.Body)
+	return string(text), err
+}
+
+func TestMCPStartsAndStopsItsOwnDashboard(t *testing.T) {
+	t.Parallel()
+	near, far, _ := twoMachines(t)
+	far.JSON("task", "add", "Seen from afar").OK()
+	owner, other := connectMCP(t, near, "--host=box:"+far.Repo), connectMCP(t, far)
+	serves := func(url string) bool {
+		page, _ := fetchDashboard(url, "board")
+		return strings.Contains(page, "Seen from afar")
+	}
+	url := owner.call("runs", `{"action":"web_start"}`).Get("url").String()
+	owner.call("runs", `{"action":"web_start"}`, "url="+url)
+	other.call("runs", `{"action":"web_stop"}`, "error.code=dashboard_not_ours")
+	if !serves(url) {
+		t.Fatalf("%s does not serve the far board", url)
+	}
+	if owner.call("runs", `{"action":"web_stop"}`); serves(url) {
+		t.Error("the dashboard outlived web_stop")
+	}
+	url = other.call("runs", `{"action":"web_start"}`).Get("url").String()
+	if !serves(url) {
+		t.Fatalf("%s does not serve the board", url)
+	}
+	if other.Close(); serves(url) {
+		t.Error("the dashboard outlived the process that started it")
 	}
 }
