@@ -48,6 +48,8 @@ type Scene struct {
 	Watching   bool               `json:"watching"`
 	Holding    bool               `json:"holding"`
 	Copy       *CopyState         `json:"copy"`
+	// Synced is the N of the last Sync command, so the scene is from after it.
+	Synced int `json:"synced"`
 }
 
 // WorkspaceOutline is a workspace and all that it holds.
@@ -100,10 +102,11 @@ type Verb string
 
 // The verbs, with the fields that each one reads.
 const (
-	Resize       Verb = "resize"  // Width, Height
-	SetPalette   Verb = "palette" // Palette
-	SetPresent   Verb = "present" // On: a person is looking at the panes
-	Remember     Verb = "remember"
+	Resize       Verb = "resize"    // Width, Height
+	SetPalette   Verb = "palette"   // Palette
+	SetPresent   Verb = "present"   // On: a person is looking at the panes
+	Remember     Verb = "remember"  // Text: a prompt, for the history
+	Sync         Verb = "sync"      // N
 	GoTo         Verb = "go-to"     // ID: a pane
 	GoToward     Verb = "go-toward" // Direction
 	GoToTab      Verb = "go-to-tab" // N, from 1

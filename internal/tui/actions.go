@@ -26,6 +26,8 @@ type action struct {
 	// family names the line of the help that it shares with its neighbours.
 	family  string
 	repeats bool
+	// local marks one that reads the focus here, and not in the server.
+	local bool
 	// overlays leaves the open views as they are.
 	overlays bool
 }
@@ -55,12 +57,12 @@ func stepping(v api.Verb, by int) func(*session) { return order(api.Command{Verb
 func workActions() []*action {
 	return []*action{
 		{name: "new-task", keys: "a", does: "Start an agent on a task", brief: "new task", run: func(s *session) { composer.Dispatch(&s.Host, &s.drafts) }},
-		{name: "next", keys: "tab", does: "Go to who needs you", brief: "next", run: (*session).next},
-		{name: "sidebar", keys: "s", does: "Choose or mark agents", brief: "agents", run: func(s *session) { s.sidebar.Enter() }},
-		{name: "message", keys: "m", does: "Prompt this or marked agents", run: func(s *session) { s.sidebar.Message() }},
+		{name: "next", local: true, keys: "tab", does: "Go to who needs you", brief: "next", run: (*session).next},
+		{name: "sidebar", local: true, keys: "s", does: "Choose or mark agents", brief: "agents", run: func(s *session) { s.sidebar.Enter() }},
+		{name: "message", local: true, keys: "m", does: "Prompt this or marked agents", run: func(s *session) { s.sidebar.Message() }},
 		{name: "take", keys: "t", does: "Take over, or hand back", run: verb(api.ToggleHold)},
 		{name: "watch", keys: "W", does: "Watch read-only, or stop", run: verb(api.ToggleWatch)},
-		{name: "review", keys: "r", does: "Review and land the change", brief: "review", run: (*session).review},
+		{name: "review", local: true, keys: "r", does: "Review and land the change", brief: "review", run: (*session).review},
 		{name: "board", keys: "b", does: "Open the board", brief: "board", run: func(s *session) { board.Open(&s.Host, &s.drafts) }},
 	}
 }
@@ -94,7 +96,7 @@ func paneActions() []*action {
 		{name: "zoom", keys: "z", does: "Zoom, or unzoom", brief: "zoom", run: verb(api.ZoomPane)},
 		{name: "next-layout", keys: "space", does: "Next layout", run: verb(api.NextLayout)},
 		{name: "break-pane", keys: "!", does: "Move to a tab of its own", run: verb(api.BreakPane)},
-		{name: "rename-pane", keys: ".", does: "Rename the pane", run: func(s *session) { s.rename("pane", s.Scene.Focus) }},
+		{name: "rename-pane", local: true, keys: ".", does: "Rename the pane", run: func(s *session) { s.rename("pane", s.Scene.Focus) }},
 		{name: "close-pane", keys: "x", does: "Close the pane", run: verb(api.ClosePane)},
 		{name: "copy-mode", keys: "[", does: "Scroll back and copy", run: verb(api.CopyMode)},
 		{name: "page-up", keys: "pgup", does: "Scroll back a page", run: stepping(api.CopyMode, 1)},
@@ -114,21 +116,21 @@ func tabActions() []*action {
 		list = append(list, &action{name: fmt.Sprint("tab-", n), keys: config.KeyList(fmt.Sprint(n)), family: "Tab by number", run: stepping(api.GoToTab, n)})
 	}
 	return append(list, []*action{
-		{name: "rename-tab", keys: ",", does: "Rename the tab", run: func(s *session) { s.rename("tab", s.Scene.Tab) }},
+		{name: "rename-tab", local: true, keys: ",", does: "Rename the tab", run: func(s *session) { s.rename("tab", s.Scene.Tab) }},
 		{name: "close-tab", keys: "&", does: "Close the tab", run: verb(api.CloseTab)},
 		{name: "new-workspace", keys: "C", does: "New workspace", run: verb(api.NewWorkspace)},
 		{name: "previous-workspace", keys: "(", does: "Previous workspace", family: "Previous or next workspace", run: stepping(api.StepSpace, -1)},
 		{name: "next-workspace", keys: ")", does: "Next workspace", family: "Previous or next workspace", run: stepping(api.StepSpace, 1)},
-		{name: "rename-workspace", keys: "$", does: "Rename the workspace", run: func(s *session) { s.rename("workspace", s.Scene.Workspace) }},
+		{name: "rename-workspace", local: true, keys: "$", does: "Rename the workspace", run: func(s *session) { s.rename("workspace", s.Scene.Workspace) }},
 	}...)
 }
 
 func sessionActions() []*action {
 	return []*action{
-		{name: "palette", keys: "f w :", does: "Find a pane, task or command", brief: "find", run: (*session).palette},
+		{name: "detach", keys: "d", does: "Detach; all keeps running", brief: "detach", run: func(s *session) { s.Quit = detached }},
+		{name: "palette", local: true, keys: "f w :", does: "Find a pane, task or command", brief: "find", run: (*session).palette},
 		{name: "toggle-sidebar", keys: "S", does: "Hide or show the sidebar", run: func(s *session) { s.sidebarFlipped = !s.sidebarFlipped }},
 		{name: "redraw", keys: "R", does: "Redraw the screen", overlays: true, run: func(s *session) { s.repaint = true }},
-		{name: "detach", keys: "d", does: "Detach; all keeps running", brief: "detach", run: func(s *session) { s.Quit = detached }},
 		{name: "help", keys: "?", does: "List every key", brief: "all keys", overlays: true, run: func(s *session) {
 			dialog.Help(&s.Host, "Press "+s.keys.prefix+", then", s.keys.sections()...)
 		}},

@@ -2,6 +2,7 @@ package tui
 
 import (
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"muster/internal/api"
 	"muster/internal/tui/tty"
@@ -17,6 +18,8 @@ const sidebarFrom = 80
 type placed struct {
 	layout.Rect
 	cursor screen.Cursor
+	// floats is set for a dialog.
+	floats bool
 }
 
 func (s *session) sidebarWidth() int {
@@ -41,6 +44,9 @@ func (s *session) frame() tty.Frame {
 	}
 	area := s.area()
 	s.boxes = append(s.stage.appendPanes(append(s.boxes[:0], s.under...), area), s.above...)
+	if s.top.floats {
+		fade(s.boxes[:len(s.boxes)-2]) // all but the dialog and the status line
+	}
 	frame := tty.Frame{Width: s.width, Height: s.height, Boxes: s.boxes, Cursor: s.top.cursor}
 	if len(s.Views) == 0 {
 		frame.Cursor, frame.Motion = s.stage.cursor, s.stage.motion && s.useMouse
@@ -62,9 +68,10 @@ func (s *session) drawChrome() {
 		if !picture.Docked {
 			box.X, box.Y = max(s.width-box.Width, 0)/2, (room-len(box.Lines))/3
 		}
-		covered = covered || box.Width >= s.width && len(box.Lines) == room
+		fills := box.Width >= s.width && len(box.Lines) == room
+		covered = covered || fills
 		s.above = append(s.above, box)
-		s.top = placed{layout.Rect{X: box.X, Y: box.Y, Width: box.Width, Height: len(box.Lines)}, cursorOf(picture.Cursor, box)}
+		s.top = placed{layout.Rect{X: box.X, Y: box.Y, Width: box.Width, Height: len(box.Lines)}, cursorOf(picture.Cursor, box), !picture.Docked && !fills}
 	}
 	s.tell(area, covered)
 	if s.attention.look(&s.Host, s.inSight); area.X > 0 && !covered {
@@ -72,7 +79,17 @@ func (s *session) drawChrome() {
 		s.under = append(s.under, tty.Box{Width: picture.Width, Lines: picture.Lines})
 		s.alarm.within(&s.Host, lasts)
 	}
-	s.above = append(s.above, s.drawStatus()...)
+	s.above = append(s.above, s.drawStatus())
+}
+
+// fade takes the colour out of what is behind a dialog.
+func fade(boxes []tty.Box) {
+	for i, box := range boxes {
+		boxes[i].Lines = make([]string, len(box.Lines))
+		for y, line := range box.Lines {
+			boxes[i].Lines[y] = ansi.Style{}.Faint().Styled(ansi.Strip(line))
+		}
+	}
 }
 
 func cursorOf(cursor *tea.Cursor, in tty.Box) screen.Cursor {

@@ -54,7 +54,28 @@ func (s *session) perform(a *action) {
 	if !a.overlays {
 		s.Views = nil
 	}
-	a.run(s)
+	if !a.local || s.offline {
+		a.run(s)
+		return
+	}
+	s.catchUp = catchUp{s.catchUp.count + 1, a, make(chan struct{})}
+	s.Send(api.Command{Verb: api.Sync, N: s.catchUp.count})
+}
+
+// catchUp holds back an action that depends on the focus until the server has
+// dealt with the keys before it. The loop holds back the input after it.
+type catchUp struct {
+	count  int
+	action *action
+	done   chan struct{}
+}
+
+func (s *session) caughtUp(count int) {
+	if waiting := s.catchUp; waiting.action != nil && waiting.count == count {
+		s.catchUp, s.stale = catchUp{count: count}, true
+		waiting.action.run(s)
+		close(waiting.done)
+	}
 }
 
 func (s *session) paste(text string) {

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 	uv "github.com/charmbracelet/ultraviolet"
@@ -27,8 +28,13 @@ import (
 	"muster/internal/tui/ui"
 )
 
+// catchUpBound keeps the keys working, detach among them, if the server hangs.
+const catchUpBound = 2 * time.Second
+
 // Options says how a session starts.
 type Options struct {
+	// In and Out are the terminal.
+	In, Out  *os.File
 	Env      environ.Env
 	Settings config.Session
 	Keys     map[string]config.KeyList
@@ -58,10 +64,10 @@ type farewell string
 
 func (f farewell) Error() string { return string(f) }
 
-// Run shows the session on standard input and output until the person leaves,
+// Run shows the session until the person leaves,
 // and returns a last line for them. However it ends, the terminal is restored.
 func Run(ctx context.Context, client *api.Client, options Options) (string, error) {
-	terminal, err := tty.Open(os.Stdin, os.Stdout, options.Env, options.Settings.UsesMouse())
+	terminal, err := tty.Open(options.In, options.Out, options.Env, options.Settings.UsesMouse())
 	if err != nil {
 		return "", err
 	}
@@ -112,13 +118,24 @@ func (l *loop) followSignals(signals <-chan os.Signal) {
 			return
 		case received := <-signals:
 			switch {
-			case received == syscall.SIGWINCH, received == syscall.SIGCONT:
+			case received == syscall.SIGCONT:
+				l.spawn(func() { l.step(l.resume) })
+			case received == syscall.SIGWINCH:
 				l.spawn(func() { l.step(l.resize) })
 			case received == syscall.SIGTERM, received == syscall.SIGHUP, !l.editing.Load():
 				l.end(farewell(detached))
 			}
 		}
 	}
+}
+
+// resume takes the terminal again after a stop, in which a shell may have had it.
+func (l *loop) resume() {
+	l.terminal.Leave()
+	if err := l.terminal.Enter(); err != nil {
+		l.end(terminalGone(err))
+	}
+	l.resize()
 }
 
 func (l *loop) resize() {
@@ -140,13 +157,24 @@ func (l *loop) spawn(work func()) {
 
 func (l *loop) readInput() {
 	err := l.terminal.Read(func(events []uv.Event) {
-		l.step(func() {
-			for _, event := range events {
-				if l.session.input(event); l.session.Edit != nil {
-					l.edit()
+		for len(events) > 0 && l.ctx.Err() == nil {
+			var waiting catchUp
+			l.step(func() {
+				for ; len(events) > 0 && waiting.action == nil; events, waiting = events[1:], l.session.catchUp {
+					if l.session.input(events[0]); l.session.Edit != nil {
+						l.edit()
+					}
 				}
+			})
+			if waiting.action == nil {
+				continue
 			}
-		})
+			select {
+			case <-waiting.done:
+			case <-time.After(catchUpBound):
+				l.step(func() { l.session.caughtUp(waiting.count) })
+			}
+		}
 	})
 	l.end(terminalGone(err))
 }

@@ -31,6 +31,7 @@ type session struct {
 	sidebar   *sidebar.Sidebar
 	drafts    composer.Drafts
 	alarm     alarm
+	catchUp   catchUp
 
 	width, height int
 	// sidebarFlipped shows the sidebar where it would be hidden, and the other way round.
@@ -129,6 +130,7 @@ func (s *session) setScene(scene api.Scene) {
 	}
 	s.Scene = scene
 	s.stage.arrange(scene)
+	s.caughtUp(scene.Synced)
 }
 
 func (s *session) setOverview(overview api.Overview) {

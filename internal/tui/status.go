@@ -42,7 +42,7 @@ func (st *status) click(h *ui.Host, x int) {
 	}
 }
 
-func (s *session) drawStatus() []tty.Box {
+func (s *session) drawStatus() tty.Box {
 	t, st := s.Theme, &s.status
 	st.tabs, st.cursor = nil, screen.Cursor{}
 	s.expireNotice()
@@ -77,7 +77,7 @@ func (s *session) drawStatus() []tty.Box {
 	for i, line := range lines {
 		lines[i] = line.Fit(s.width).On(t.Bar)
 	}
-	return []tty.Box{{Y: s.height - len(lines), Width: s.width, Lines: ui.Strings(lines)}}
+	return tty.Box{Y: s.height - len(lines), Width: s.width, Lines: ui.Strings(lines)}
 }
 
 // expireNotice lets good news go by itself. An error stays until a key is pressed.

@@ -26,6 +26,9 @@ func (v *Viewer) command(c api.Command) error {
 		}
 	case api.SetPresent:
 		v.setPresent(c.On)
+	case api.Sync:
+		v.synced = c.N
+		v.refresh()
 	case api.Remember:
 		return v.hub.remember(c.Text)
 	case api.ToggleHold:

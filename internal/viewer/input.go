@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	uv "github.com/charmbracelet/ultraviolet"
+
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/roster"
@@ -14,7 +16,11 @@ import (
 // ReadOnly means that a client which only watches tried to change something.
 const ReadOnly fault.Code = "read_only"
 
-const wakeBound = time.Minute
+const (
+	wakeBound = time.Minute
+	// jobStart is when to look at what Enter has started, in case that prints nothing.
+	jobStart = 300 * time.Millisecond
+)
 
 func errWatching() error { return fault.New(ReadOnly, "you are only watching") }
 
@@ -27,6 +33,9 @@ type hold struct {
 func (v *Viewer) key(key keys.Key) error {
 	if v.copy != nil && v.copyKey(key) {
 		return nil
+	}
+	if key.Code == uv.KeyEnter {
+		time.AfterFunc(jobStart, v.restage)
 	}
 	return v.send(func(modes screen.Modes) []byte { return keys.Encode(key, modes) })
 }

@@ -91,6 +91,10 @@ func (p *pacer) wait(ctx context.Context) (whole bool, _ error) {
 			left := frameInterval - time.Since(p.last)
 			if left <= 0 {
 				p.owed, p.last = false, time.Now()
+				select {
+				case <-p.lazy: // this frame covers it
+				default:
+				}
 				return true, nil
 			}
 			if !p.armed {

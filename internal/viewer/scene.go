@@ -112,7 +112,7 @@ func (v *Viewer) scene() api.Scene {
 	labels := v.label()
 	scene := api.Scene{
 		Workspaces: v.sight.Workspaces, Workspace: v.spot.Workspace, Tab: v.spot.Tab, Focus: v.spot.Pane,
-		Borders: v.sight.Borders, Zoomed: v.sight.Zoomed, Watching: v.watching, Holding: v.hold.release != nil,
+		Borders: v.sight.Borders, Zoomed: v.sight.Zoomed, Watching: v.watching, Holding: v.hold.release != nil, Synced: v.synced,
 	}
 	for _, w := range v.windows {
 		shown := api.ShownPane{PaneOutline: api.PaneOutline{ID: w.id, Label: labels[w.id]}, Rect: w.rect}

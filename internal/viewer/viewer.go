@@ -41,6 +41,7 @@ type Viewer struct {
 	lastPane string
 	lastTab  string // a pane in it
 	preset   int
+	synced   int
 	windows  []*window
 	focus    *panes.Pane // nil if the pane has no terminal
 	names    programNames

@@ -195,6 +195,7 @@ func (d *document) evidence(t ui.Theme, found record.Evidence) {
 		note += fmt.Sprintf(", exit status %d", found.Exit)
 	}
 	d.section(t, ui.Line{ink.Say(glyph), t.Plain.Say(name)}, ui.Line{ink.Say(glyph), t.Bold.Say(name), t.Dim.Say(note)}, ui.Line{ink.Say(string(found.Verdict))})
+	d.contents[len(d.contents)-1].right = nil
 	if found.Expect != "" {
 		d.add(t.Plain.Wrap("Expected: "+found.Expect, d.width-2)...)
 	}
