@@ -172,6 +172,20 @@ func TestSettingsAndRolesApplyLive(t *testing.T) {
 	awaitRole(s, "plan", api.RoleWaiting, "min_free")
 }
 
+func TestTelemetryGetsTheFailuresAndRestsUntilTheBaseMoves(t *testing.T) {
+	s := fleetBox(t, "[roles.telemetry]\nenabled = true\n[roles.qa]\nenabled = true\ninterval = '1ms'\n[fleet]\nidle_rest = '1h'")
+	s.Muster("run", "Break"+sandbox.Script("", "finish failed The kiln is cold")).Exits(1)
+	wantText(t, "its briefing", s.Muster("role", "show", "telemetry").OK().Stdout, "coder", "failed", "r1")
+	s.Muster("fleet", "start", "--land", "merge").OK()
+	awaitRole(s, "telemetry", api.RoleIdle, "nothing has failed since")
+	awaitRole(s, "qa", api.RoleIdle, "found nothing")
+	s.Git("commit", "--allow-empty", "-m", "By hand")
+	s.Eventually("qa has had a second tick", func() bool { return len(runsOf(s, "--role", "qa")) == 2 })
+	if runs := runsOf(s, "--role", "telemetry"); len(runs) != 1 {
+		t.Errorf("telemetry ran with no new failure: %+v", runs)
+	}
+}
+
 func TestAdviceThatChangesCodeDoesNotLand(t *testing.T) {
 	s := fleetBox(t, "")
 	s.Muster("plan", "Exports"+sandbox.Script("", "write x y", "commit x", "finish done Built it instead")).OK()

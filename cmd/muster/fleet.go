@@ -74,7 +74,8 @@ func (c *cli) fleetStartCommand() *cobra.Command {
 	flags.StringVar(&req.Model, "model", "", "its model, as the agent names it")
 	flags.StringVar(&req.Base, "base", "", "the `branch` to start from and land on (default: the setting, or the one checked out)")
 	flags.IntVar(&req.Parallel, "parallel", 0, "at most `N` authors at work at once (default: the setting, or 3)")
-	flags.Float64Var(&req.Budget, "budget", 0, "end once unattended runs have spent this many `dollars` from now; the daily cap applies too")
+	seatFlags(cmd, &req.Options)
+	unattendedFlags(cmd, &req.Options)
 	permissionsFlag(cmd, &req.Permissions, dispatch.Work)
 	return cmd
 }

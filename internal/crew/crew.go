@@ -212,7 +212,7 @@ func (c *Crew) drained(ctx context.Context, now time.Time) bool {
 		}
 	}
 	c.halt(ctx, "")
-	spell.On, spell.Ended, c.state.Pause = false, now, nil
+	spell.On, spell.Ended, spell.Spent, c.state.Pause = false, now, c.spent(), nil
 	return true
 }
 

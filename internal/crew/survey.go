@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -104,7 +105,9 @@ func (c *Crew) world(ctx context.Context, s survey, now time.Time) (w rota.World
 	}
 	w.Gated = map[string]bool{}
 	for id, work := range s.work {
-		w.Gated[id] = work.Status != task.Planned && work.Status != task.Active || work.Phase == api.Queued && !c.fleet.Moving(id)
+		// One role's cap, or one provider's outage, must not keep the other roles from their slots.
+		waits := work.Run != nil && !work.Run.Until.IsZero() || work.Phase == api.Queued && !c.fleet.Moving(id)
+		w.Gated[id] = waits || work.Status != task.Planned && work.Status != task.Active
 	}
 	for _, t := range s.all {
 		if t.Status == task.Done && !t.Hidden {
@@ -141,7 +144,12 @@ func (c *Crew) hasBacklog(s survey, w rota.World) bool {
 func (c *Crew) admit(name string) (refusal string, until time.Time) {
 	role, _ := c.policy.role(name) // the rota asks only about those that it was given
 	settings, options := c.policy.settings, c.state.Spell.Options
-	settings.Preset, settings.Overrides = cmp.Or(options.Preset, settings.Preset), options.Seats
+	settings.Preset, settings.Overrides = cmp.Or(options.Preset, settings.Preset), roles.Seats{}
+	if maps.Copy(settings.Overrides, options.Seats); options.Agent+options.Model != "" {
+		coder := settings.Overrides[roles.Coder]
+		coder.Occupant = cmp.Or(coder.Occupant, roles.Occupant{Agent: options.Agent, Model: options.Model})
+		settings.Overrides[roles.Coder] = coder
+	}
 	wait, err := c.fleet.MayStart(settings, c.env, name, role.Seat, role.Tier)
 	if err != nil {
 		return err.Error(), time.Now().Truncate(time.Minute).Add(time.Minute)

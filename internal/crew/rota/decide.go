@@ -22,7 +22,7 @@ const (
 type World struct {
 	// Tasks has, by role, the planned tasks that can start together, best first.
 	Tasks map[string][]string
-	// Gated has the running ticks' tasks that have left their authors, and so hold no slot.
+	// Gated has the running ticks' tasks whose authors are not at work, and so hold no slot.
 	Gated map[string]bool
 	// Inbox is its text, if there is any.
 	Inbox string

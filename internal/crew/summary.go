@@ -1,0 +1,94 @@
+package crew
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"muster/internal/api"
+	"muster/internal/charter"
+	"muster/internal/question"
+	"muster/internal/record"
+	"muster/internal/task"
+)
+
+// summarise says what the spell did. What it needs is as the board is now, so it shrinks as a person acts.
+func (c *Crew) summarise(s survey) *api.FleetSummary {
+	spell := &c.state.Spell
+	if spell.On {
+		spell.Spent = c.spent()
+	}
+	summary, own := spell.FleetSummary, map[string]bool{}
+	summary.Landed, summary.Needs = []api.Landing{}, c.needs(s)
+	for _, id := range spell.Tasks {
+		if own[id] = true; s.byID[id] != nil && s.byID[id].Landed != "" {
+			t := s.byID[id]
+			summary.Landed = append(summary.Landed, api.Landing{Task: id, Title: t.Title, Role: t.Role, Commit: t.Landed})
+		}
+	}
+	for _, t := range s.all {
+		if own[charter.Proposer(t)] {
+			summary.Filed++
+		}
+		if t.Status == task.Planned && !t.Hidden {
+			summary.Backlog++
+		}
+	}
+	return &summary
+}
+
+// spent is what unattended runs have cost since the spell began.
+func (c *Crew) spent() string {
+	used, err := c.fleet.Store.Unattended(c.state.Spell.Started, "")
+	if err != nil {
+		return "unknown"
+	}
+	return used.Cost()
+}
+
+func (c *Crew) needs(s survey) []api.Need {
+	needs, asking := []api.Need{}, map[string]bool{}
+	questions, _ := question.List(c.fleet.Board) // `muster questions` names a file that cannot be read
+	for _, q := range questions {
+		if q.Status == question.Open {
+			asking[q.Task] = true
+			needs = append(needs, api.Need{About: "question " + strconv.Itoa(q.ID), What: q.Text, Command: fmt.Sprintf("muster questions answer %d TEXT", q.ID)})
+		}
+	}
+	for _, t := range s.all {
+		work, known := s.work[t.ID]
+		blocked := work.Run != nil && work.Run.Outcome == record.Blocked
+		tick := c.state.Tick(t.ID)
+		switch {
+		case !known, t.Hold == task.Question && asking[t.ID], work.Phase != api.Parked && !blocked, len(work.Next) == 0 && t.PR == "":
+		case blocked:
+			needs = append(needs, api.Need{About: t.ID, What: t.Title + ": " + work.Run.Agent + " is blocked (" + work.Run.Reason + ")", Command: work.Next[0]})
+		case tick != nil && c.state.Spell.On:
+		case tick != nil:
+			needs = append(needs, api.Need{About: t.ID, What: t.Title + ": " + cmp.Or(work.Note, "it is unfinished"), Command: "muster fleet start"})
+		case t.Hidden:
+		case t.Status == task.Ready && t.Hold == "" && t.PR == "":
+			needs = append(needs, api.Need{About: t.ID, What: t.Title + ": " + work.Note, Command: "muster land " + t.ID})
+		default:
+			needs = append(needs, api.Need{About: t.ID, What: t.Title + ": " + work.Note, Command: append(work.Next, "")[0]})
+		}
+	}
+	for _, role := range c.policy.Roles {
+		if standing := c.state.Of(role.Name); standing.Errors >= c.policy.ErrorStreak {
+			needs = append(needs, api.Need{
+				About: role.Name, What: fmt.Sprintf("%d errors in a row; the last: %s", standing.Errors, standing.Last), Command: "muster history --role " + role.Name,
+			})
+		}
+	}
+	return needs
+}
+
+// announce tells a person that the spell is over.
+func (c *Crew) announce() {
+	summary, needs := c.view.Summary, "nothing"
+	if len(summary.Needs) > 0 {
+		needs = count(len(summary.Needs), "thing")
+	}
+	c.tell(record.EventFleetEnded, "", "the fleet has ended, as %s: %s landed, with %s for you to do; see `muster fleet status`",
+		summary.Reason, count(len(summary.Landed), "change"), needs)
+}
