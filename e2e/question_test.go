@@ -106,6 +106,25 @@ func TestQuestionHoldsItsTaskUntilAPersonAnswers(t *testing.T) {
 	}
 }
 
+func TestAQuestionIsSettledOnceThoughTheServerDiesAmongItsProbes(t *testing.T) {
+	t.Parallel()
+	p := openPlanBox(t, "")
+	slow := sandbox.Script("role=probe-research", untilFile(p.Sandbox, "go"), "finish nothing "+forTabs)
+	running := p.Start("--json", "run", asks(tabsOrSpaces)+slow+probesSay(forTabs, forTabs))
+	p.Eventually("a probe at work", func() bool {
+		runs := runsOf(p.Sandbox, "--role", "probe-research")
+		return len(runs) > 0 && runs[len(runs)-1].Delivered == 1 && !runs[len(runs)-1].Outcome.Final()
+	})
+	p.killServer()
+	p.Write(p.Root+"/go", "")
+	running.Wait().OK()
+	p.same("questions", len(questionsOf(p.Sandbox, "--all")), 1)
+	p.same("agents", p.JSON("agent", "list").Field("agents.length"), 1)
+	for _, run := range runsOf(p.Sandbox) {
+		p.same("the end of "+run.ID, run.Outcome.Final(), true)
+	}
+}
+
 func TestAnAgentThatKeepsAskingIsHeld(t *testing.T) {
 	t.Parallel()
 	s := sandbox.New(t)

@@ -87,7 +87,7 @@ func TestFallbackServesAfterThreeErrorsUntilTheCooldownEnds(t *testing.T) {
 	if len(runs) != 2 || runs[0].Delivered != 3 || runs[0].Outcome != record.Errored || runs[1].Agent != "codex" || runs[1].StandsInFor != "stormy" {
 		t.Fatalf("the runs are %+v", runs)
 	}
-	for _, view := range []string{"history", "history r2", "task show t1", "collect r2"} {
+	for _, view := range []string{"history", "history r2", "task show t1", "collect r2", "wait r1"} {
 		wantText(t, view, s.Muster(strings.Fields(view)...).OK().Stdout, "codex (fallback for stormy)")
 	}
 	wantText(t, "the seats", s.Muster("seats", "resolve", "coder").OK().Stdout, "codex (serving now)")

@@ -156,10 +156,6 @@ func (s *session) handOver(to roles.Binding) error {
 	s.noteSession()
 	s.dismiss(s.run)
 	s.run.Outcome, s.run.Reason, s.run.Detail = record.Errored, outage, s.run.Agent+" could not go on, so "+to.String()+" took its place"
-	s.run.Ended, s.run.Seen = time.Now(), true
-	if err := s.save(); err != nil {
-		return err
-	}
 	if s.run.Role == authorRole(s.task) {
 		if err := s.job.set(func(o *order) { o.Answered = 0 }); err != nil {
 			return err
@@ -167,6 +163,10 @@ func (s *session) handOver(to roles.Binding) error {
 	}
 	next, err := s.openSession(record.Run{}, s.run.Role, to)
 	if err != nil {
+		return err
+	}
+	s.run.Ended, s.run.Seen, s.run.ReplacedBy = time.Now(), true, next.run.ID
+	if err := s.save(); err != nil {
 		return err
 	}
 	next.run.Start, next.run.Tier, next.run.Rung = s.run.Start, s.run.Tier, s.run.Rung

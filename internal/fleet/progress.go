@@ -175,6 +175,9 @@ func (f *Fleet) WaitRun(ctx context.Context, caller api.Caller, req api.RunWaitR
 		return api.RunResult{}, err
 	}
 	result, collectErr := f.CollectRun(ctx, caller, api.ID{ID: run.ID})
+	for collectErr == nil && result.Run.ReplacedBy != "" {
+		result, collectErr = f.CollectRun(ctx, caller, api.ID{ID: result.Run.ReplacedBy})
+	}
 	result.TimedOut = err != nil
 	return result, collectErr
 }

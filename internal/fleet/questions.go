@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -90,7 +91,7 @@ func (s *session) probe(ctx context.Context, q question.Question) (opinions []qu
 	}
 	probing.Wait()
 	for _, run := range runs {
-		if opinion, usable := question.ParseOpinion(run.Summary); usable && delivers(run.Outcome) {
+		if opinion, usable := question.ParseOpinion(run.Summary); usable && run.Outcome == record.Nothing {
 			opinions = append(opinions, opinion)
 		}
 	}
@@ -130,6 +131,10 @@ func (s *session) retireProbes(ctx context.Context) {
 		})
 		if err == nil {
 			err = s.shelve(context.WithoutCancel(ctx), s.repo, t)
+		}
+		if run, _ := s.authorRun(t); run.ID != "" && !run.Outcome.Final() {
+			run.Outcome, run.Reason, run.Ended = record.Cancelled, "server_stopped", time.Now()
+			err = errors.Join(err, s.Store.SaveRun(run))
 		}
 		if s.forget(id); err != nil {
 			slog.Warn("cannot clear a probe away", "task", id, "error", err)

@@ -55,7 +55,9 @@ type Run struct {
 	Tier        roles.Tier `json:"tier,omitempty"`
 	Rung        int        `json:"rung,omitempty"`
 	StandsInFor string     `json:"fallback_for,omitempty"`
-	Usage       Usage      `json:"usage,omitzero"`
+	// ReplacedBy is the run of the fallback that took over from this one.
+	ReplacedBy string `json:"replaced_by,omitempty"`
+	Usage      Usage  `json:"usage,omitzero"`
 	// Until is when a run that waits for a cap or a provider goes on by itself.
 	Until time.Time `json:"until,omitzero"`
 
