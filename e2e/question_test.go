@@ -109,14 +109,14 @@ func TestQuestionHoldsItsTaskUntilAPersonAnswers(t *testing.T) {
 func TestAQuestionIsSettledOnceThoughTheServerDiesAmongItsProbes(t *testing.T) {
 	t.Parallel()
 	p := openPlanBox(t, "")
-	slow := sandbox.Script("role=probe-research", untilFile(p.Sandbox, "go"), "finish nothing "+forTabs)
+	slow := sandbox.Script("role=probe-research", untilFile(p.Sandbox, "probed"), "finish nothing "+forTabs)
 	running := p.Start("--json", "run", asks(tabsOrSpaces)+slow+probesSay(forTabs, forTabs))
 	p.Eventually("a probe at work", func() bool {
 		runs := runsOf(p.Sandbox, "--role", "probe-research")
 		return len(runs) > 0 && runs[len(runs)-1].Delivered == 1 && !runs[len(runs)-1].Outcome.Final()
 	})
 	p.killServer()
-	p.Write(p.Root+"/go", "")
+	p.Write(p.Root+"/probed", "")
 	running.Wait().OK()
 	p.same("questions", len(questionsOf(p.Sandbox, "--all")), 1)
 	p.same("agents", p.JSON("agent", "list").Field("agents.length"), 1)
