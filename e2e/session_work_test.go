@@ -210,11 +210,11 @@ func TestSessionReviewNeverBlocksAnAgentsCommits(t *testing.T) {
 	s := sessionBox(t)
 	script := s.Write(s.Dir+"/commit.sh", `for i in $(seq 300); do echo "commit $i" >count; { git add count && git commit -qm $i; } 2>>"$HOME/errors"; done`)
 	term := openSession(t, s, 120, 30, "")
-	s.JSON("dispatch", "Count"+sandbox.Script("", untilFile(s, "go"), "sh sh "+script, "finish done Counted")).OK()
+	s.JSON("dispatch", "Count"+sandbox.Script("", untilFile(s, "count"), "sh sh "+script, "finish done Counted")).OK()
 	term.Await("WORKING 1")
 	term.Press(prefixKey, "r")
 	term.Await("task t1")
-	s.Write(s.Root+"/go", "")
+	s.Write(s.Root+"/count", "")
 	sawProgress := false
 	s.Eventually("the run to end", func() bool {
 		term.Press("r")

@@ -113,5 +113,5 @@ func (t *terminal) perform(step string) error {
 		defer t.mu.Unlock()
 		return save(argument, t.screen, scheme(*light))
 	}
-	return errors.New("a step is wait:, type: or save:")
+	return errors.New("it is none of wait, type and save")
 }

@@ -224,7 +224,9 @@ func (v *view) card(of *task.Task, width int) []ui.Line {
 	case len(of.After) > 0 && of.Status.Unstarted() && of.Hold == "":
 		facts = append(facts, t.Dim.Say("after "+strings.Join(of.After, " ")))
 	case live:
-		facts = append(facts, t.Of(e).Say(e.State), t.Dim.Say(" "+e.Kind()))
+		if facts = append(facts, t.Of(e).Say(e.State)); facts.Width()+len(e.Kind()) < width {
+			facts = append(facts, t.Dim.Say(" "+e.Kind()))
+		}
 	case of.Hold != "":
 		facts = append(facts, t.Warn.Say(string(of.Hold)))
 	}

@@ -122,7 +122,7 @@ func unfinished(input []byte, n int, event uv.Event) bool {
 		return !utf8.FullRune(input)
 	}
 	_, unknown := event.(uv.UnknownEvent)
-	return len(input) == 1 || len(input) == 2 && strings.Contains("[O]P_\x1b", string(input[1:])) ||
+	return len(input) == 1 || len(input) == 2 && strings.IndexByte("[O]P_\x1b", input[1]) >= 0 ||
 		n == len(input) && (unknown || input[n-1] == '\x1b')
 }
 
