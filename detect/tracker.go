@@ -79,6 +79,18 @@ func (t *Tracker) Reading() Reading { return t.reading }
 // Hooked reports whether the agent's hooks have been heard from.
 func (t *Tracker) Hooked() bool { return t.hook.Event != "" }
 
+// Reporting reports whether the agent tells its state by OSC 7501.
+func (t *Tracker) Reporting() bool { return t.records[""].State != "" }
+
+// Missed says that a turn began while nobody was looking. What the agent has
+// reported and shown since decides whether it is over.
+func (t *Tracker) Missed(now time.Time) {
+	t.begin(now)
+	if root := t.records[""]; t.Reporting() {
+		t.Report(screen.Status{State: root.State, Kind: root.Kind, Message: root.Message}, now)
+	}
+}
+
 // Trailing reports whether the screen still shows a turn that a hook has ended.
 // A quick turn can be over before its spinner is even painted.
 func (t *Tracker) Trailing() bool { return t.trailing }

@@ -15,6 +15,7 @@ import (
 
 	"muster/detect"
 	"muster/fault"
+	"muster/panes"
 	"muster/panes/screen"
 )
 
@@ -27,6 +28,8 @@ const (
 	Blocked      fault.Code = "agent_blocked"
 	InputBusy    fault.Code = "agent_input_busy"
 	Stalled      fault.Code = "agent_prompt_stalled"
+	NotSaved     fault.Code = "agent_prompt_not_saved"
+	InDoubt      fault.Code = "agent_prompt_in_doubt"
 	TurnNotFound fault.Code = "turn_not_found"
 )
 
@@ -38,6 +41,7 @@ type Pane interface {
 	Type([]byte) error
 	Done() <-chan struct{}
 	ForegroundGroup() int
+	Tally() panes.Tally
 }
 
 // Options says what to follow and whom to tell.
@@ -49,7 +53,7 @@ type Options struct {
 	// or is being resumed. Save must store the value before it returns, and must
 	// not call Prompt or Close.
 	Saved []byte
-	Save  func([]byte)
+	Save  func([]byte) error
 
 	// OnChange gets each new Snapshot in order, with no lock held.
 	OnChange func(Snapshot)
@@ -89,6 +93,8 @@ type Agent struct {
 	tracker  *detect.Tracker
 	state    detect.State
 	view     detect.View // as of the last refresh that needed it
+	tally    panes.Tally // as of the last refresh
+	reseed   bool        // the tracker has had no report yet
 	ledger   ledger
 	latest   *change
 	looked   chan struct{} // closed at the next refresh
@@ -100,9 +106,9 @@ type Agent struct {
 
 // Follow starts to track the agent in a pane. Call Close when done with it.
 func Follow(pane Pane, options Options) *Agent {
-	a := &Agent{pane: pane, options: options, looked: make(chan struct{})}
+	a := &Agent{pane: pane, options: options, reseed: true, looked: make(chan struct{})}
 	a.ctx, a.cancel = context.WithCancel(context.Background())
-	a.ledger = restore(options.Saved, pane.ForegroundGroup())
+	a.ledger = restore(options.Saved, pane)
 	if options.SessionID != "" && !a.ledger.Memory.Started {
 		a.ledger.SessionID = options.SessionID
 	}
@@ -132,9 +138,34 @@ func (a *Agent) Close() {
 	a.watch(a.ctx, recoveryLimit, func() bool { return a.sending == nil })
 	a.cancel()
 	a.mu.Unlock()
+	a.finish()
+}
+
+// CloseIfResting is Close for an agent that has exited, or has been at rest for
+// some time with no prompt on its way and nothing that a person typed. Nothing can
+// come between the test and the closing. To any other agent it does nothing.
+func (a *Agent) CloseIfResting(rested time.Duration) bool {
+	a.mu.Lock()
+	a.watchers++ // a draft is on the screen
+	a.refresh()
+	a.watchers--
+	typed := a.keyboard.unechoed() || a.tracker.Reading().Draft != "" && !a.leftover() || !a.tracker.HasComposer() && a.ledger.Draft
+	resting := a.state.Status == detect.Exited || a.atRest() && !typed && a.ledger.newest() == nil
+	if resting = resting && !a.keyboard.held && time.Since(a.latest.Since) >= rested; resting {
+		a.closing = true
+		a.cancel()
+	}
+	a.mu.Unlock()
+	if resting {
+		a.finish()
+	}
+	return resting
+}
+
+func (a *Agent) finish() {
 	a.workers.Wait()
 	a.inbox.stop()
-	a.save()
+	_ = a.save() // the last that could be stored is safe to go on from
 }
 
 // Snapshot returns the agent as it is now.
@@ -162,6 +193,7 @@ func (a *Agent) Turn(id string) (Turn, bool) {
 
 // Hook takes in an event from the agent's hooks.
 func (a *Agent) Hook(h detect.Hook) {
+	defer func() { _ = a.save() }() // no later hook need name the conversation again
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.refresh() // what the agent printed before the hook comes before it

@@ -72,6 +72,12 @@ func (a *Agent) refresh() {
 	if a.ctx.Err() != nil {
 		return
 	}
+	a.contain(a.update)
+	close(a.looked)
+	a.looked = make(chan struct{})
+}
+
+func (a *Agent) update() {
 	now := time.Now()
 	a.look(now)
 	a.keyboard.tick(now)
@@ -85,15 +91,15 @@ func (a *Agent) refresh() {
 	if a.sending == nil || len(a.sending.edges) == 0 || a.state.Status == detect.Exited { // else it is not yet known whose turn this is
 		a.publish(a.state)
 	}
-	close(a.looked)
-	a.looked = make(chan struct{})
 }
 
 // look hands the tracker the new reports, and the screen if it matters.
 func (a *Agent) look(now time.Time) {
 	var wanted bool
 	a.pane.View(func(s *screen.Screen) {
-		for _, report := range a.inbox.take(s) {
+		reports := a.inbox.take(s, a.reseed)
+		a.reseed, a.tally = false, a.pane.Tally()
+		for _, report := range reports {
 			a.tracker.Report(report, now)
 		}
 		wanted = a.watchers > 0 || a.tracker.NeedsScreen()
@@ -151,25 +157,37 @@ func (a *Agent) announce(c *change) {
 		changed := c.next.Snapshot != c.Snapshot
 		c = c.next
 		if changed && a.options.OnChange != nil && a.ctx.Err() == nil {
-			a.options.OnChange(c.Snapshot)
+			_ = fault.Contain("announcing an agent's change", func() { a.options.OnChange(c.Snapshot) })
 		}
-		a.save()
+		_ = a.save() // the next change tries again, and no prompt is sent without it
 	}
 }
 
 // save stores the ledger if it changed. It takes a.mu itself.
-func (a *Agent) save() {
+func (a *Agent) save() *fault.Error {
 	if a.options.Save == nil {
-		return
+		return nil
 	}
 	a.saveMu.Lock()
 	defer a.saveMu.Unlock()
 	a.mu.Lock()
 	blob := a.ledger.unsavedBlob()
 	a.mu.Unlock()
-	if blob != nil {
-		a.options.Save(blob)
+	if blob == nil {
+		return nil
 	}
+	var err error
+	if bug := fault.Contain("saving an agent's turns", func() { err = a.options.Save(blob) }); bug != nil {
+		err = bug
+	}
+	if err == nil {
+		return nil
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.ledger.unsaved = true
+	return fault.New(NotSaved, "the prompt was not sent, because its record cannot be stored: %w", err).
+		WithHint("free some disk space, or run `muster doctor`, and send it again").Temporary()
 }
 
 // watch reports whether ready came true within the limit. It is called, and calls

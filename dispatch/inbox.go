@@ -20,7 +20,6 @@ type inbox struct {
 
 	// Guarded by the pane's lock.
 	reports []screen.Status
-	seeded  bool
 }
 
 func listen(pane Pane) *inbox {
@@ -43,12 +42,11 @@ func listen(pane Pane) *inbox {
 	return in
 }
 
-// take returns the new reports: at first, those that already stand.
-func (in *inbox) take(s *screen.Screen) []screen.Status {
+// take returns the new reports or, for a tracker that has had none, those that stand.
+func (in *inbox) take(s *screen.Screen, standing bool) []screen.Status {
 	reports := in.reports
 	in.reports = nil
-	if !in.seeded {
-		in.seeded = true
+	if standing {
 		// The program's own goes last, as its meaning depends on the others.
 		reports = slices.SortedStableFunc(slices.Values(s.Statuses()), func(a, b screen.Status) int { return len(b.ID) - len(a.ID) })
 	}

@@ -8,6 +8,7 @@ import (
 
 	"muster/detect"
 	"muster/fault"
+	"muster/panes"
 )
 
 // Turn is one prompt and the work that it starts. Outcome is empty until it settles.
@@ -33,8 +34,10 @@ type record struct {
 	Key     string         `json:"key,omitempty"` // the caller's Prompt.ID
 	Phase   phase          `json:"phase"`
 	Outcome detect.Outcome `json:"outcome,omitempty"`
-	Text    string         `json:"text,omitempty"` // until it is sent
+	Text    string         `json:"text,omitempty"` // until it has arrived or failed
 	Raw     bool           `json:"raw,omitempty"`
+	Queue   bool           `json:"queue,omitempty"`   // its caller does not wait for its delivery
+	Before  panes.Tally    `json:"before,omitzero"`   // the pane's, while it is being sent
 	Failure *fault.Error   `json:"failure,omitempty"` // why it is undelivered
 
 	message string
@@ -68,24 +71,6 @@ type ledger struct {
 	Draft          bool          `json:"draft,omitempty"` // keys were typed since the last submit
 
 	unsaved, unannounced bool
-}
-
-// restore reads a saved ledger. One that cannot be read gives an empty ledger,
-// which sends nothing. If the agent is now another process, its turn is over.
-func restore(saved []byte, group int) ledger {
-	var l ledger
-	if json.Unmarshal(saved, &l) != nil || l.Version != ledgerVersion || slices.Contains(l.Records, nil) {
-		l = ledger{Version: ledgerVersion}
-	}
-	if l.Group != group {
-		l.Group, l.Memory, l.Draft = 0, detect.Memory{}, false
-		l.settle(detect.Interrupted, l.Message)
-		if r := l.first(sending); r != nil {
-			l.fail(r, errInFlight(r))
-		}
-	}
-	l.Memory.InTurn = l.first(running) != nil
-	return l
 }
 
 func (l *ledger) touch() { l.unsaved, l.unannounced = true, true }
@@ -192,7 +177,10 @@ func (l *ledger) add(r *record) *record {
 }
 
 func (l *ledger) move(r *record, p phase) {
-	r.Phase, r.Outcome, r.Failure = p, "", nil
+	r.Phase, r.Outcome, r.Failure, r.Before = p, "", nil, panes.Tally{}
+	if p != queued && p != sending {
+		r.Text = ""
+	}
 	l.touch()
 }
 
@@ -216,13 +204,22 @@ func (l *ledger) settle(outcome detect.Outcome, message string) {
 
 func (l *ledger) fail(r *record, why *fault.Error) {
 	l.move(r, undelivered)
-	r.Outcome, r.Failure, r.Text = detect.Failed, why, ""
+	r.Outcome, r.Failure = detect.Failed, why
 }
 
 // withdraw fails a prompt of which no byte was written, so its id may be used again.
 func (l *ledger) withdraw(r *record, why *fault.Error) {
 	l.fail(r, why)
 	r.Key = ""
+}
+
+// takeBack returns a prompt that never arrived to the queue, or else to its caller.
+func (l *ledger) takeBack(r *record, why *fault.Error) {
+	if r.Queue {
+		l.move(r, queued)
+	} else {
+		l.withdraw(r, why)
+	}
 }
 
 // abandon ends every turn of an agent that is gone.

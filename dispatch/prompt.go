@@ -24,7 +24,7 @@ type Prompt struct {
 
 // Prompt delivers text and returns once its turn is seen to begin, or at once if
 // it is queued. A delivery that has started goes on even if ctx ends. Every error
-// but Stalled and that of ctx means that nothing was sent.
+// but Stalled, InDoubt and that of ctx means that nothing was sent.
 func (a *Agent) Prompt(ctx context.Context, p Prompt) (Turn, error) {
 	text, err := cleanText(p.Text)
 	if err != nil {
@@ -36,9 +36,24 @@ func (a *Agent) Prompt(ctx context.Context, p Prompt) (Turn, error) {
 	p.Text = text
 	turn, err := a.admit(ctx, p)
 	if turn.Queued {
-		a.save() // a receipt must outlive the server
+		if unsaved := a.save(); unsaved != nil && a.unqueue(turn.ID, unsaved) { // a receipt must outlive the server
+			return Turn{}, unsaved
+		}
 	}
 	return turn, err
+}
+
+// unqueue withdraws a prompt unless its delivery has begun. It takes a.mu itself.
+func (a *Agent) unqueue(id string, why *fault.Error) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	r := a.ledger.byID(id)
+	if r == nil || r.Phase != queued {
+		return false
+	}
+	a.ledger.withdraw(r, why)
+	a.refresh()
+	return true
 }
 
 // admit takes a.mu itself.
@@ -83,9 +98,9 @@ func (a *Agent) accept(p Prompt) (*record, *fault.Error) {
 	case p.Queue && waiting >= maxQueue:
 		return nil, fault.New(Busy, "the agent's queue is full, at %d prompts", maxQueue).WithHint("wait for it with `muster agent wait`").Temporary()
 	}
-	r := a.ledger.add(&record{Key: p.ID, Phase: queued, Text: p.Text, Raw: p.Raw})
+	r := a.ledger.add(&record{Key: p.ID, Phase: queued, Text: p.Text, Raw: p.Raw, Queue: p.Queue})
 	if !p.Queue {
-		a.startSubmission(r, false) // passes a held queue, which is how to try the provider again
+		a.startSubmission(r) // passes a held queue, which is how to try the provider again
 	}
 	a.refresh()
 	return r, nil
@@ -96,7 +111,7 @@ func (a *Agent) accept(p Prompt) (*record, *fault.Error) {
 func (a *Agent) advanceQueue() {
 	r := a.ledger.first(queued)
 	if r != nil && !a.closing && a.atRest() && a.state.Reason != detect.RateLimit && a.state.Reason != detect.Auth && a.refusal() == nil {
-		a.startSubmission(r, true)
+		a.startSubmission(r)
 	}
 }
 

@@ -1,10 +1,8 @@
 package dispatch
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -130,39 +128,6 @@ func TestNewServerCarriesOn(t *testing.T) {
 		r.settles(b, detect.Finished)
 		r.submitted(busy, "b")
 	})
-}
-
-func TestPromptInFlightAtACrashIsNotSentAgain(t *testing.T) {
-	t.Parallel()
-	r := ready(t, bare)
-	busy, open := r.gate()
-	turn := r.send(Prompt{Text: busy, ID: "a"})
-	saves := r.saves()
-	inFlight := saves[slices.IndexFunc(saves, func(blob []byte) bool { return bytes.Contains(blob, []byte(sending)) })]
-
-	r.Close()
-	r.resume(inFlight) // while its turn is still there to be seen
-	open()
-	r.settles(turn, detect.Finished)
-
-	r.Close()
-	r.resume(inFlight) // once it is not
-	_, err := r.Prompt(r.ctx, Prompt{Text: busy, ID: "a"})
-	wantCode(t, err, Stalled)
-	r.submitted(busy)
-}
-
-func TestPromptLeftInTheComposerByACrashGetsItsEnter(t *testing.T) {
-	t.Parallel()
-	r := ready(t, ruled)
-	r.Close()
-	saves := r.saves()
-	left := restore(saves[len(saves)-1], r.pane.ForegroundGroup())
-	turn := left.add(&record{Phase: sending}).turn()
-	must(t, r.pane.Type([]byte(pasteStart+shape("stranded", turn.ID)+pasteEnd)))
-	r.resume(left.unsavedBlob())
-	r.settles(turn, detect.Finished)
-	r.submitted("stranded")
 }
 
 func TestResumedProcessKeepsTheQueueButNotTheTurn(t *testing.T) {

@@ -59,6 +59,7 @@ type rig struct {
 
 	storeMu sync.Mutex
 	stored  [][]byte
+	saveErr error
 }
 
 func must(tb testing.TB, err error) {
@@ -79,14 +80,12 @@ func startPane(tb testing.TB, spec panes.Spec) *panes.Pane {
 	tb.Helper()
 	dir, err := os.MkdirTemp("", "keeper") // short enough for a socket
 	must(tb, err)
+	tb.Cleanup(func() { must(tb, os.RemoveAll(dir)) })
 	self, err := os.Executable()
 	must(tb, err)
 	host, err := panes.Connect(panes.HostConfig{Dir: dir, Keeper: []string{self, "keeper"}, Server: []string{"false"}})
 	must(tb, err)
-	tb.Cleanup(func() {
-		must(tb, host.Shutdown())
-		must(tb, os.RemoveAll(dir))
-	})
+	tb.Cleanup(func() { must(tb, host.Shutdown()) })
 	spec.ID = "p1"
 	pane, err := host.Start(spec)
 	must(tb, err)
@@ -120,10 +119,13 @@ func ready(tb testing.TB, kind detect.Kind, flags ...string) *rig {
 
 // resume follows the pane as a new server would.
 func (r *rig) resume(saved []byte) {
-	r.Agent = Follow(r.pane, Options{Kind: r.kind, Saved: saved, Save: func(blob []byte) {
+	r.Agent = Follow(r.pane, Options{Kind: r.kind, Saved: saved, Save: func(blob []byte) error {
 		r.storeMu.Lock()
 		defer r.storeMu.Unlock()
-		r.stored = append(r.stored, blob)
+		if r.saveErr == nil {
+			r.stored = append(r.stored, blob)
+		}
+		return r.saveErr
 	}})
 	r.tb.Cleanup(r.Close)
 }

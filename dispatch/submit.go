@@ -35,14 +35,15 @@ type submission struct {
 func (s *submission) confirmed() bool { return s.Phase != sending }
 
 // startSubmission delivers in the background, so that no caller's fate affects it.
-func (a *Agent) startSubmission(r *record, fromQueue bool) {
-	text := r.Text
+func (a *Agent) startSubmission(r *record) {
 	a.ledger.move(r, sending)
-	r.Text = ""
+	r.Before = a.pane.Tally()
 	a.submitWith(&submission{record: r}, func(s *submission) {
-		a.mu.Unlock()
-		a.save() // from here on, a crash cannot lead to a second paste
-		a.mu.Lock()
+		var unsaved *fault.Error
+		if a.unlocked(func() { unsaved = a.save() }); unsaved != nil {
+			a.ledger.withdraw(r, unsaved) // only its record keeps a crash from leading to a second paste
+			return
+		}
 		a.watch(a.ctx, 2*echoTime, func() bool { return !a.tracker.Trailing() })
 		a.eraseLeftover()
 		obstacle := a.obstacle()
@@ -50,28 +51,15 @@ func (a *Agent) startSubmission(r *record, fromQueue bool) {
 			obstacle = errClosed()
 		}
 		switch {
+		case r.Phase != sending:
 		case obstacle == nil:
-			if err := a.submit(s, text); err != nil && a.ctx.Err() == nil {
+			if err := a.submit(s, r.Text); err != nil && a.ctx.Err() == nil {
 				a.ledger.fail(r, err)
 			}
-		case fromQueue && a.state.Status != detect.Exited:
-			a.ledger.move(r, queued)
-			r.Text = text
-		default:
+		case a.state.Status == detect.Exited:
 			a.ledger.withdraw(r, obstacle)
-		}
-	})
-}
-
-// recoverSubmission takes over a prompt that was in flight when its server died.
-// It never pastes: the turn shows, or the text does and gets its Enter, or the
-// prompt has failed.
-func (a *Agent) recoverSubmission(r *record) {
-	a.submitWith(&submission{record: r, entered: true}, func(s *submission) {
-		unsent := func() bool { return taggedTurn(a.tracker.Reading().Draft) == r.ID }
-		a.watch(a.ctx, recoveryLimit, func() bool { return s.confirmed() || unsent() })
-		if !s.confirmed() && (!unsent() || a.enter(s, false) != nil) && a.ctx.Err() == nil {
-			a.ledger.fail(r, errInFlight(r))
+		default:
+			a.ledger.takeBack(r, obstacle)
 		}
 	})
 }
@@ -82,9 +70,9 @@ func (a *Agent) submitWith(s *submission, steps func(*submission)) {
 	a.workers.Go(func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		steps(s)
+		a.contain(func() { steps(s) })
 		a.watchers--
-		a.release(s)
+		a.contain(func() { a.release(s) })
 		a.refresh()
 	})
 }
@@ -104,11 +92,10 @@ func (a *Agent) submit(s *submission, text string) *fault.Error {
 		text = shape(text, s.ID)
 	}
 	before, lastTurn := a.view.Rows, a.ledger.Last
-	a.mu.Unlock()
 	ctx, cancel := context.WithTimeout(a.ctx, stepLimit)
-	err := a.pane.Send(ctx, keys.Paste(text, screen.Modes{BracketedPaste: true}))
-	cancel()
-	a.mu.Lock()
+	defer cancel()
+	var err error
+	a.unlocked(func() { err = a.pane.Send(ctx, keys.Paste(text, screen.Modes{BracketedPaste: true})) })
 	if err != nil {
 		return a.stalled(s, "it did not read the paste: "+err.Error())
 	}
@@ -225,9 +212,4 @@ func (a *Agent) noteSubmitted(prompt string) {
 func (a *Agent) stalled(s *submission, why string) *fault.Error {
 	return fault.New(Stalled, "prompt %s was not confirmed: %s, and the agent is %s%s", s.ID, why, a.state, a.lastLines()).
 		WithHint("the text may be in its composer; look with `muster agent read` before you send it again")
-}
-
-func errInFlight(r *record) *fault.Error {
-	return fault.New(Stalled, "the server stopped while it was sending prompt %s, which may or may not have arrived", r.ID).
-		WithHint("look with `muster agent read` before you send it again")
 }

@@ -51,7 +51,7 @@ func (a *Agent) Wait(ctx context.Context, until Until) (Snapshot, error) {
 	a.refresh()
 	c, r := a.latest, a.ledger.byID(until.Turn)
 	if r == nil && until.Turn != "" {
-		return c.Snapshot, fault.New(TurnNotFound, "the agent has no turn %q", until.Turn).WithHint("use the id that `muster agent prompt` gave")
+		return c.Snapshot, errNoTurn(until.Turn)
 	}
 	if len(until.Statuses) > 0 {
 		return a.waitStatus(ctx, c, r, until.Statuses)
@@ -100,6 +100,10 @@ func (a *Agent) waitStatus(ctx context.Context, c *change, r *record, statuses [
 			return a.latest.Snapshot, a.waitFailed(err)
 		}
 	}
+}
+
+func errNoTurn(id string) error {
+	return fault.New(TurnNotFound, "the agent has no turn %q", id).WithHint("use the id that `muster agent prompt` gave")
 }
 
 func (a *Agent) waitFailed(err error) error {

@@ -164,7 +164,7 @@ func (m *Mux) follow(id string, kind Kind, term *panes.Pane) {
 	if kind == Shell {
 		m.listener.ShellOpened(id, term)
 	}
-	go func() {
+	fault.Go("closing a pane", func() {
 		<-term.Done()
 		m.config.Changes.Fire()
 		if kind != Shell {
@@ -173,7 +173,7 @@ func (m *Mux) follow(id string, kind Kind, term *panes.Pane) {
 		if _, err := m.ClosePane(id); err != nil && !fault.Is(err, PaneNotFound) {
 			slog.Error("cannot close an exited shell's pane", "pane", id, "error", err)
 		}
-	}()
+	})
 }
 
 // Vacate ends a pane's process, and keeps its place.

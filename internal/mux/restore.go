@@ -59,6 +59,18 @@ func (m *Mux) Follow() {
 	}
 }
 
+// AgentPanes lists the panes that were opened for an agent.
+func (m *Mux) AgentPanes() (ids []string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for id, p := range m.tree.Panes {
+		if p.Kind == Agent {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
 // link sets the pointers that are not stored.
 func (m *Mux) link() {
 	if m.tree.Panes == nil {
@@ -88,6 +100,9 @@ func (m *Mux) placeStray(term *panes.Pane) {
 	w := m.tree.Workspaces[at]
 	m.tree.Made, w.PanesMade = max(m.tree.Made, inWorkspace), max(w.PanesMade, number)
 	p := &pane{ID: term.ID(), Cwd: w.Cwd, Kind: Command}
+	if environ.Env(term.Env()).Get("MUSTER_RUN") != "" {
+		p.Kind = Agent
+	}
 	m.addTab(w, p)
 	if m.tree.Focus == "" {
 		m.focus(p)

@@ -84,7 +84,7 @@ func (r *Roster) ShellOpened(_ string, term *panes.Pane) {
 	go func() {
 		defer cancel()
 		for {
-			r.look(term)
+			_ = fault.Contain("looking at a shell", func() { r.look(term) })
 			time.Sleep(lookPause)
 			select {
 			case <-changed:

@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"regexp"
@@ -104,6 +105,9 @@ func (m *Member) Wake(ctx context.Context, env environ.Env) (*dispatch.Agent, er
 		m.env = env
 		m.mu.Unlock()
 	}
+	// The profile learns of a conversation later than the ledger does, and a crash may have come between.
+	session := m.History().Conversation()
+	m.update(func(p *Profile) { p.Session = cmp.Or(session, p.Session) })
 	p := m.Profile()
 	if p.Guest {
 		if err := m.startInShell(ctx, p.Pane, true); err != nil {
@@ -128,7 +132,10 @@ func (m *Member) Wake(ctx context.Context, env environ.Env) (*dispatch.Agent, er
 
 // Rouse returns the agent's tracker, first waking it if it is asleep. One that has exited stays so.
 func (m *Member) Rouse(ctx context.Context) (*dispatch.Agent, error) {
-	if !m.Profile().Asleep {
+	m.mu.Lock()
+	awake := !m.profile.Asleep && !m.resuming
+	m.mu.Unlock()
+	if awake {
 		return m.Agent()
 	}
 	agent, err := m.Wake(ctx, nil)

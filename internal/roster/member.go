@@ -61,6 +61,8 @@ type Member struct {
 	holders int
 	nap     *time.Timer
 	gone    bool
+	// resuming is set while the agent is brought back after a reboot.
+	resuming bool
 }
 
 // Profile returns how the agent was started.
@@ -169,10 +171,7 @@ func (m *Member) changed() {
 func (m *Member) follow(term *panes.Pane, kind detect.Kind, session string, resumed bool) {
 	options := dispatch.Options{Kind: kind, SessionID: session, Save: m.saveLedger, OnChange: m.observe}
 	if resumed {
-		var err error
-		if options.Saved, err = m.roster.ledgers.Get(m.name); err != nil {
-			slog.Error("cannot read an agent's turns", "agent", m.name, "error", err)
-		}
+		options.Saved = m.savedLedger()
 	}
 	agent := dispatch.Follow(term, options)
 	m.mu.Lock()
@@ -180,12 +179,6 @@ func (m *Member) follow(term *panes.Pane, kind detect.Kind, session string, resu
 	agent.Hold(m.holders > 0)
 	m.mu.Unlock()
 	m.update(func(p *Profile) { p.Pane, p.PanePID, p.Asleep = term.ID(), term.PID(), false })
-}
-
-func (m *Member) saveLedger(ledger []byte) {
-	if err := m.roster.ledgers.Put(m.name, ledger); err != nil {
-		slog.Error("cannot store an agent's turns", "agent", m.name, "error", err)
-	}
 }
 
 func (m *Member) observe(now dispatch.Snapshot) {

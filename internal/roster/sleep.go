@@ -16,6 +16,9 @@ import (
 // megabytes, and a long plan parks one for every task.
 const maxParked = 8
 
+// resumeBound is how long prompts wait for an agent that is resumed after a reboot.
+const resumeBound = 2 * time.Minute
+
 // Park says that the agent's run has ended, so that it may be put to sleep.
 func (m *Member) Park() {
 	m.update(func(p *Profile) { p.Parked = time.Now() })
@@ -23,7 +26,7 @@ func (m *Member) Park() {
 	awake := m.roster.where(func(p Profile) bool { return !p.Parked.IsZero() && !p.Asleep })
 	slices.SortFunc(awake, func(a, b *Member) int { return a.Profile().Parked.Compare(b.Profile().Parked) })
 	for _, oldest := range awake[:max(0, len(awake)-maxParked)] {
-		go oldest.sleep(0)
+		fault.Go("putting an agent to sleep", func() { oldest.sleep(0) })
 	}
 }
 
@@ -46,7 +49,7 @@ func (m *Member) napIn(wait time.Duration) {
 		m.nap.Stop()
 	}
 	if !m.gone {
-		m.nap = time.AfterFunc(wait, func() { m.sleep(m.sleepAfter()) })
+		m.nap = time.AfterFunc(wait, func() { fault.Go("putting an agent to sleep", func() { m.sleep(m.sleepAfter()) }) })
 	}
 }
 
@@ -59,9 +62,7 @@ func (m *Member) sleep(rested time.Duration) {
 	if err != nil || m.Profile().Parked.IsZero() {
 		return
 	}
-	now := agent.Snapshot()
-	resting := slices.Contains([]detect.Status{detect.Idle, detect.Error, detect.Exited}, now.State.Status)
-	if !resting || now.Queued > 0 || m.Held() || time.Since(now.Since) < rested {
+	if !agent.CloseIfResting(rested) {
 		m.napIn(m.sleepAfter())
 		return
 	}
@@ -95,24 +96,50 @@ func (r *Roster) Restore(ctx context.Context) error {
 			if !known {
 				kind = detect.Builtin()[p.Kind]
 			}
-			m.follow(term, kind, p.Session, true)
+			_ = fault.Contain("restoring an agent", func() { m.follow(term, kind, p.Session, true) })
 			if !p.Parked.IsZero() {
 				m.napIn(m.sleepAfter())
 			}
-		case p.Guest && p.Session == "":
+		case p.Guest && p.Session == "" && m.History().Conversation() == "":
 			r.drop(m)
 		default:
 			m.update(func(p *Profile) { p.Asleep = true })
 			if p.Run == "" {
-				go m.resume(ctx)
+				m.setResuming(true)
+				fault.Go("resuming an agent", func() { m.resume(ctx) })
 			}
 		}
 	}
+	r.closeStrays()
 	return nil
 }
 
+// closeStrays ends the agents that the last server had started but not yet
+// stored, or had dropped but not yet ended. Nothing would ever speak to them.
+func (r *Roster) closeStrays() {
+	for _, id := range r.config.Mux.AgentPanes() {
+		if r.InPane(id) == nil {
+			fault.Go("closing a stray agent", func() {
+				if _, err := r.config.Mux.ClosePane(id); err != nil && !fault.Is(err, mux.PaneNotFound) {
+					slog.Warn("cannot close a stray agent", "pane", id, "error", err)
+				}
+			})
+		}
+	}
+}
+
+func (m *Member) setResuming(resuming bool) {
+	m.mu.Lock()
+	m.resuming = resuming
+	m.mu.Unlock()
+	m.changed()
+}
+
 func (m *Member) resume(ctx context.Context) {
-	if _, err := m.Wake(ctx, nil); err != nil {
+	defer m.setResuming(false)
+	ctx, cancel := context.WithTimeout(ctx, resumeBound)
+	defer cancel()
+	if _, err := m.Rouse(ctx); err != nil {
 		slog.Warn("cannot resume an agent", "agent", m.name, "error", err)
 	}
 }

@@ -101,18 +101,14 @@ func (s *server) prompt(ctx context.Context, _ api.Caller, req api.PromptRequest
 	}
 	ctx, cancel := context.WithTimeout(ctx, req.Timeout.Or(bound))
 	defer cancel()
-	agent, err := m.Rouse(ctx)
-	if err != nil {
-		return api.AgentResult{}, err
-	}
-	turn, err := agent.Prompt(ctx, dispatch.Prompt{Text: req.Text, ID: req.ID, Queue: req.Queue, Raw: req.Raw})
+	agent, turn, err := m.Prompt(ctx, dispatch.Prompt{Text: req.Text, ID: req.ID, Queue: req.Queue, Raw: req.Raw})
 	if err != nil {
 		return api.AgentResult{}, err
 	}
 	if !req.Wait {
 		return api.AgentResult{Agent: roster.WithSnapshot(m.Describe(), agent.Snapshot()), Turn: &turn}, nil
 	}
-	result, err := s.await(ctx, m, agent, dispatch.Until{Turn: turn.ID})
+	result, err := s.await(ctx, m, dispatch.Until{Turn: turn.ID})
 	if now, known := agent.Turn(turn.ID); known {
 		turn = now
 	}
@@ -125,20 +121,13 @@ func (s *server) waitAgent(ctx context.Context, _ api.Caller, req api.AgentWaitR
 	if err != nil {
 		return api.AgentResult{}, err
 	}
-	agent, err := m.Agent()
-	if asleep := m.Describe(); asleep.Status == detect.Sleeping {
-		return api.AgentResult{Agent: asleep}, nil
-	}
-	if err != nil {
-		return api.AgentResult{}, err
-	}
 	ctx, cancel := context.WithTimeout(ctx, req.Timeout.Or(defaultTurnWait))
 	defer cancel()
-	return s.await(ctx, m, agent, dispatch.Until{Turn: req.Turn, Statuses: req.Until})
+	return s.await(ctx, m, dispatch.Until{Turn: req.Turn, Statuses: req.Until})
 }
 
-func (s *server) await(ctx context.Context, m *roster.Member, agent *dispatch.Agent, until dispatch.Until) (api.AgentResult, error) {
-	at, err := agent.Wait(ctx, until)
+func (s *server) await(ctx context.Context, m *roster.Member, until dispatch.Until) (api.AgentResult, error) {
+	at, err := m.Wait(ctx, until)
 	if now := m.Describe(); err != nil && now.Status == detect.Exited && !fault.Is(err, dispatch.NotRunning) {
 		err = fault.New(dispatch.NotRunning, "agent %s was stopped", now.Name).WithHint("start it again with `muster agent start`")
 	}
