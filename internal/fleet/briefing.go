@@ -3,7 +3,6 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -46,7 +45,7 @@ func (s *session) briefPath() string { return collect.BriefPath(s.treeOf(s.task)
 // deliver sends the agent to its briefing, once, and returns the turn that began.
 // It waits for a person who is at the keyboard, and for a turn that they started.
 func (s *session) deliver(ctx context.Context) (string, error) {
-	prompt := dispatch.Prompt{Text: roles.Prompt(s.briefPath(), s.run.Delivered+1), ID: fmt.Sprintf("%s/%d", s.run.ID, s.run.Turn)}
+	prompt := dispatch.Prompt{Text: roles.Prompt(s.briefPath(), s.run.Delivered+1), ID: s.promptID()}
 	var turn dispatch.Turn
 	var err error
 	at, stopped := s.await(ctx, 0, func(dispatch.Snapshot) bool {

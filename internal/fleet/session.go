@@ -66,7 +66,7 @@ func (s *session) perform(ctx context.Context, prepare func(context.Context) err
 		s.show()
 	}
 	if err == nil {
-		err = s.converse(ctx, earlier)
+		err = s.persevere(ctx, earlier)
 	}
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -86,7 +86,7 @@ func (s *session) converse(ctx context.Context, earlier record.Run) error {
 			}
 			s.run.Outcome = record.Running
 		}
-		if s.run.Delivered > 0 && (underWay || s.message == "") {
+		if s.briefed() && (underWay || s.message == "") && !strings.HasPrefix(s.message, carryOn) {
 			s.message = strings.TrimSpace(carryOn + "\n\n" + s.message)
 		}
 		if earlier.Outcome == record.Errored {

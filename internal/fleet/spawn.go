@@ -34,7 +34,7 @@ func (s *session) reattach() bool {
 func (s *session) spawn(ctx context.Context) error {
 	s.doing("starting %s", s.run.Agent)
 	err := s.launch(ctx)
-	if fault.Is(err, dispatch.NotRunning) && s.run.Session != "" {
+	if fault.Is(err, dispatch.NotRunning) && s.run.Session != "" && !s.killed(err) {
 		// The CLI may have lost the conversation. The briefing and the worktree are enough to go on from.
 		s.tell(record.EventWarning, "%s could not resume its conversation, so it starts a new one", s.run.Agent)
 		s.dismiss(s.run)
