@@ -36,7 +36,7 @@ func (c *cli) exit(err error) int {
 	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
 		return int(status)
 	}
-	failure := fault.From(err)
+	failure := c.explained(fault.From(err))
 	if c.json {
 		writeJSON(c.err, struct {
 			Error *fault.Error `json:"error"`

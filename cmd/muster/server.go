@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -30,6 +31,8 @@ type status struct {
 	Inside bool          `json:"inside"`
 	Place  *detect.Place `json:"place,omitempty"`
 	Fleet  *api.Fleet    `json:"fleet,omitempty"`
+	// Crashing tells of servers that died one after another.
+	Crashing *fault.Error `json:"crashing,omitempty"`
 }
 
 type serverResult struct {
@@ -50,13 +53,34 @@ func (c *cli) status(ctx context.Context) (s status) {
 	return s
 }
 
+func (c *cli) crashing() *fault.Error {
+	if c.host != "" {
+		return nil
+	}
+	return c.project().Crashing()
+}
+
+// explained gives a crash loop as the cause of a server that cannot be reached.
+func (c *cli) explained(failure *fault.Error) *fault.Error {
+	if slices.Contains([]fault.Code{project.NotRunning, project.StartFailed, api.Disconnected}, failure.Code) {
+		if loop := c.crashing(); loop != nil {
+			loop.Message += " (" + failure.Message + ")"
+			return loop
+		}
+	}
+	return failure
+}
+
 func (c *cli) statusCommand() *cobra.Command {
 	return verb("status", "Say whether a server is running here; starts nothing", func(ctx context.Context, _ []string) error {
 		now := c.status(ctx)
-		now.Fleet = c.fleetNow(ctx, now)
+		now.Fleet, now.Crashing = c.fleetNow(ctx, now), c.crashing()
 		return show(c, now, nil, func(s status) {
 			if s.Fleet != nil {
 				defer c.printFleet(*s.Fleet)
+			}
+			if s.Crashing != nil {
+				defer c.say("warning: %s\n  next: %s", s.Crashing.Message, s.Crashing.Hint)
 			}
 			if !s.Server.Running {
 				c.say("server: not running\ninside: no")

@@ -56,6 +56,9 @@ func Examine(ctx context.Context, dir string, env environ.Env) Report {
 	v.readSettings()
 	v.agents(ctx)
 	v.server(ctx)
+	if loop := v.project.Crashing(); loop != nil {
+		v.flag("crashes", Failure, loop)
+	}
 	v.disk()
 	return Report{!slices.ContainsFunc(v.checks, func(c Check) bool { return c.Level == Failure }), v.checks}
 }

@@ -99,13 +99,6 @@ type Slot struct {
 	Name string `json:"name,omitempty"`
 }
 
-// Crashes describes the servers that died soon after starting, one after another.
-type Crashes struct {
-	Count int `json:"count"`
-	// GaveUp is set when the keeper stopped starting servers.
-	GaveUp bool `json:"gave_up"`
-}
-
 type verb string
 
 const (

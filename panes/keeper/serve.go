@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strconv"
 	"syscall"
 	"time"
@@ -48,6 +49,8 @@ func Serve() error {
 	signal.Notify(children, syscall.SIGCHLD)
 
 	k := &keeper{socket: socket, table: table{values: map[Slot][]byte{}, orphans: make(chan *Pane), closing: map[*Pane]bool{}}}
+	k.supervisor.dir = filepath.Dir(socket.path)
+	defer forgetCrashes(k.supervisor.dir)
 	select {
 	case conn := <-socket.arrivals:
 		k.greet(conn)

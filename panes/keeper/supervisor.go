@@ -22,6 +22,7 @@ const (
 
 // supervisor decides when to start a server, and which.
 type supervisor struct {
+	dir       string   // the keeper's
 	command   Command  // of the last server that connected
 	successor *Command // tried once, so that a bad upgrade falls back to command
 	keepAlive bool
@@ -34,6 +35,7 @@ type supervisor struct {
 func (s *supervisor) connected(command Command) Crashes {
 	report := s.crashes
 	if report.GaveUp {
+		noteCrashes(s.dir, Crashes{Count: report.Count})
 		s.crashes = Crashes{}
 	}
 	s.command, s.successor, s.since, s.child, s.due = command, nil, time.Now(), 0, nil
@@ -55,8 +57,9 @@ func (s *supervisor) departed(server proc.ID) {
 func (s *supervisor) crashed(server proc.ID) {
 	s.child = 0
 	s.crashes.Count++
-	if s.crashes.Count >= MaxCrashes {
-		s.crashes.GaveUp = true
+	s.crashes.GaveUp = s.crashes.Count >= MaxCrashes
+	noteCrashes(s.dir, s.crashes)
+	if s.crashes.GaveUp {
 		log.Printf("keeper: the server died %d times in a row; panes are kept until one is started by hand", s.crashes.Count)
 		return
 	}
