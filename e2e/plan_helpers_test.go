@@ -3,9 +3,7 @@ package e2e
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"muster/internal/api"
@@ -79,16 +77,7 @@ func (p planBox) runPaused() *sandbox.Process {
 
 func (p planBox) unpause() { p.Exec("rm", p.home("pause")).OK() }
 
-func (p planBox) killServer() {
-	p.tb.Helper()
-	pid, err := strconv.Atoi(p.JSON("status").Field("server.pid"))
-	if err != nil || pid <= 1 {
-		p.tb.Fatalf("the server's pid is %d: %v", pid, err)
-	}
-	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
-		p.tb.Fatal(err)
-	}
-}
+func (p planBox) killServer() { killServer(p.tb, p.Sandbox) }
 
 func (p planBox) show(id string) api.TaskDetail {
 	p.tb.Helper()

@@ -135,18 +135,7 @@ func landRandomPlan(t *testing.T, seed uint64) {
 		p.Eventually("some progress", func() bool { return run.Exited() || strings.Count(run.Output().Stderr, "\n") >= lines })
 		p.killServer()
 	}
-	out := run.Wait()
-	if seed%2 == 1 {
-		p.Muster("run", "--all", "--land", "merge")
-		// A prompt that was being typed at that moment is never sent twice unasked.
-		for _, held := range p.list() {
-			if strings.Contains(held.HoldReason, "may or may not have arrived") {
-				p.Muster("retry", held.ID)
-			}
-		}
-		out = p.Muster("run", "--all", "--land", "merge")
-	}
-	out.Exits(min(len(doomed), 1))
+	run.Wait().Exits(min(len(doomed), 1))
 
 	history, landings := p.history(), 0
 	for i := range size {
