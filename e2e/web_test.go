@@ -125,6 +125,17 @@ func TestWebComesUpWithTheFleet(t *testing.T) {
 	}
 }
 
+func TestWebServesAnotherMachineButNotItsSettings(t *testing.T) {
+	near, far, _ := twoMachines(t)
+	d := openDashboard(t, near, "--host=box:"+far.Repo, "web", "--port", "0")
+	d.post("/tasks", "title=From afar", http.StatusOK)
+	if title := taskOf(far, "t1").Task.Title; title != "From afar" {
+		t.Errorf("the host has %q", title)
+	}
+	d.post("/settings", "key=parallel&value=2", http.StatusBadRequest, "on the other machine")
+	d.stop()
+}
+
 func TestWebRefusesBadInputAndChangesNothing(t *testing.T) {
 	t.Parallel()
 	s := sandbox.New(t)
@@ -150,7 +161,7 @@ func TestWebRefusesBadInputAndChangesNothing(t *testing.T) {
 	}
 }
 
-func TestWebStreamIsSilentUntilAScreenChanges(t *testing.T) {
+func TestWebStreamsAScreenOnlyWhenItChanges(t *testing.T) {
 	t.Parallel()
 	s := sandbox.New(t)
 	pane := s.JSON("workspace", "create", "--", "sh", "-c", `printf '\033[1;31mred\033[0m plain\n'; exec cat`).OK().Field("root_pane.pane_id")

@@ -115,6 +115,14 @@ func TestARefusalExplainsAndRevealsNothing(t *testing.T) {
 	}
 }
 
+func TestOnlyStaticFilesNeedNoToken(t *testing.T) {
+	for target, want := range map[string]int{"/static/base.css": 200, "/static/": 401, "/static/../templates/run.html": 400, "/static/%2e%2e/templates/run.html": 400} {
+		if w, _ := ask(testDoor(), http.MethodGet, target, "", "Cookie: "); w.Code != want {
+			t.Errorf("%s: got %d, want %d", target, w.Code, want)
+		}
+	}
+}
+
 func TestListenRefusesWhatIsNoAddress(t *testing.T) {
 	for _, c := range []Config{{Address: "everywhere"}, {Port: new(70000)}, {Port: new(-1)}} {
 		if _, err := Listen(c); !fault.Is(err, fault.Usage) {

@@ -39,7 +39,7 @@ func (s *site) runPage(r *http.Request) (page, error) {
 	if len(report.Work) > 0 {
 		view.Work = report.Work[0]
 	}
-	// Whatever moves the branch leaves an event, so what is offered for landing is what is shown.
+	// A turn's end leaves an event, so a page that offers to land has that turn's diff.
 	if view.DiffKey = "diff"; len(trail.Events) > 0 {
 		view.DiffKey = fmt.Sprint("diff-", trail.Events[len(trail.Events)-1].ID)
 	}

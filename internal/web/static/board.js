@@ -41,9 +41,10 @@ async function shift(card, step) {
 }
 
 function rename(card) {
-  if ("editing" in card.dataset) return;
+  // A phone has no Escape, so the button that began an edit also cancels it.
+  if ("editing" in card.dataset) return card.querySelector("textarea").dispatchEvent(new Event("cancel"));
   const title = card.querySelector(".title");
-  const field = Object.assign(document.createElement("textarea"), { value: title.textContent, ariaLabel: `Title of ${card.dataset.task}` });
+  const field = Object.assign(document.createElement("textarea"), { value: title.textContent, enterKeyHint: "done", ariaLabel: `Title of ${card.dataset.task}` });
   const edit = (on) => {
     card.toggleAttribute("data-editing", on);
     card.draggable = !on;
@@ -55,6 +56,7 @@ function rename(card) {
     field.remove();
     refresh();
   };
+  field.addEventListener("cancel", finish);
   field.addEventListener("keydown", async (event) => {
     if (event.key === "Escape") finish();
     if (event.key !== "Enter" || event.isComposing) return;
