@@ -20,7 +20,7 @@ func TestWebInChromium(t *testing.T) {
 	for name, scenario := range map[string]func(*testing.T, *sandbox.Sandbox, tab){"board": boardInBrowser, "run": runInBrowser, "fleet": fleetInBrowser} {
 		t.Run(name, func(t *testing.T) {
 			s := sandbox.New(t, sandbox.WithSettings(`check = "test -e README.md"`))
-			scenario(t, s, openTab(t, browser, openDashboard(t, s, "web", "--port", "0")))
+			scenario(t, s, openTab(browser, t, openDashboard(t, s, "web", "--port", "0")))
 		})
 	}
 }
@@ -101,7 +101,7 @@ func runInBrowser(t *testing.T, s *sandbox.Sandbox, b tab) {
 	b.audit()
 	agent := "/agents/" + taskOf(s, "t1").Runs[0].Name
 	s.JSON("server", "restart").OK()
-	s.Write(s.Home.Dir+"/go", "")
+	s.Write(s.Dir+"/go", "")
 	b.shows("#group-idle .screen", "Wrote")
 	b.shows("#parked", "ready")
 

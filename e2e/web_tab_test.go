@@ -46,7 +46,7 @@ type tab struct {
 	ctx context.Context
 }
 
-func openTab(t *testing.T, browser context.Context, d *dashboard) tab {
+func openTab(browser context.Context, t *testing.T, d *dashboard) tab {
 	ctx, closeTab := chromedp.NewContext(browser)
 	ctx, cancel := context.WithTimeout(ctx, webBound)
 	console, dialogs, read := chromedp.Console(ctx), chromedp.Events(ctx, page.JavascriptDialogOpening), make(chan struct{})

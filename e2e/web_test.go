@@ -43,14 +43,14 @@ func openDashboard(t testing.TB, s *sandbox.Sandbox, args ...string) *dashboard 
 // get returns a page, which must have the status and each of the texts.
 func (d *dashboard) get(path string, status int, texts ...string) string {
 	d.t.Helper()
-	response, err := d.client.Get(d.base + path) //nolint:bodyclose // read does
+	response, err := d.client.Get(d.base + path)
 	return d.read(path, response, err, status, texts)
 }
 
 func (d *dashboard) post(path, form string, status int, texts ...string) {
 	d.t.Helper()
 	values, _ := url.ParseQuery(form)
-	response, err := d.client.PostForm(d.base+path, values) //nolint:bodyclose // read does
+	response, err := d.client.PostForm(d.base+path, values)
 	d.read(path, response, err, status, texts)
 }
 
@@ -154,7 +154,7 @@ func TestWebRefusesBadInputAndChangesNothing(t *testing.T) {
 	d.post("/tasks/t1/edit", "title=Changed&after=t1", http.StatusConflict, "dependency_cycle")
 	d.post("/tasks/t1/edit", "title=Changed&priority=soon", http.StatusBadRequest, "soon")
 	d.post("/tasks/t1/step", "step=4&done=on", http.StatusBadRequest, "no step 4")
-	d.post("/settings", "key=paralel&value=2", http.StatusBadRequest, "the nearest is")
+	d.post("/settings", "key=parallax&value=2", http.StatusBadRequest, "the nearest is")
 	d.post("/settings", "key=parallel&value=0", http.StatusBadRequest, "not between")
 	if after := s.JSON("task", "list", "--all").Stdout; after != before || s.Exists(".muster/config.toml") {
 		t.Errorf("something changed; the board was\n%s\nand is\n%s", before, after)
@@ -224,6 +224,21 @@ func TestWebRanksFailuresAndRerunsADowngrade(t *testing.T) {
 	d.post("/tasks/t1/discard", "", http.StatusOK)
 	if tree := taskOf(s, "t1").Runs[0].Worktree; s.Exists(tree) {
 		t.Errorf("%s is still there", tree)
+	}
+}
+
+func TestWebStopsARunAndReleasesItsTask(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t)
+	s.JSON("dispatch", "Endless"+sandbox.Script("", "sleep 10m")).OK()
+	d := openDashboard(t, s, "web", "--port", "0")
+	d.get("/runs/r1", http.StatusOK, `action="/runs/r1/cancel"`)
+	d.post("/runs/r1/cancel", "", http.StatusOK)
+	s.JSON("task", "hold", "t1", "needs-review").OK()
+	d.get("/tasks/t1", http.StatusOK, "cancelled</span>", `action="/tasks/t1/release"`)
+	d.post("/tasks/t1/release", "", http.StatusOK)
+	if hold := taskOf(s, "t1").Task.Hold; hold != "" {
+		t.Errorf("the hold is %q", hold)
 	}
 }
 
