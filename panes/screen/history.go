@@ -4,8 +4,7 @@ import (
 	"slices"
 	"sort"
 	"sync"
-
-	"github.com/klauspost/compress/s2"
+	"time"
 )
 
 const (
@@ -27,12 +26,14 @@ type history struct {
 	open       block   // not compressed, and holds the newest row
 	lastRow    int     // offset of that row in open
 	cache      openedBlock
+	allowance  allowance
 }
 
 type block struct {
 	first  int // number of its first row
 	widest int // the least width that holds its rows unchanged
 	data   []byte
+	tight  bool // see compress
 }
 
 // openedBlock is the block that was read last.
@@ -77,14 +78,15 @@ func (h *history) endLine() {
 func (h *history) seal() {
 	buffer := compressBuffers.Get().(*[]byte)
 	defer compressBuffers.Put(buffer)
-	*buffer = s2.Encode((*buffer)[:cap(*buffer)], h.open.data)
+	tight := h.allowance.take(len(h.open.data), time.Now())
+	*buffer = compress(*buffer, h.open.data, tight)
 
 	// Reusing an expired block that is about the right size keeps a flood from making garbage.
 	spare := h.expire()
 	if size := len(*buffer); cap(spare) < size || cap(spare) > size+size/4 {
 		spare = nil
 	}
-	h.sealed = append(h.sealed, block{h.open.first, h.open.widest, append(spare[:0], *buffer...)})
+	h.sealed = append(h.sealed, block{h.open.first, h.open.widest, append(spare[:0], *buffer...), tight})
 	h.open = block{first: h.end, data: h.open.data[:0]}
 	h.stored += len(*buffer)
 	h.cache = openedBlock{}
@@ -131,8 +133,7 @@ func (h *history) row(n int) packedRow {
 		data := h.open.data[:min(h.lastRow, len(h.open.data))]
 		c.first = h.open.first
 		if i := h.blockOf(n); i < len(h.sealed) {
-			// Only seal writes blocks, so decoding cannot fail.
-			c.data, _ = s2.Decode(c.data[:cap(c.data)], h.sealed[i].data)
+			c.data = expand(c.data, h.sealed[i].data, h.sealed[i].tight)
 			c.first, data = h.sealed[i].first, c.data
 		}
 		for c.rows = c.rows[:0]; len(data) > 0; {

@@ -195,6 +195,11 @@ func (s *Screen) unpack(dst []Cell, p packedRow) []Cell {
 			continue
 		}
 		for text := run.text; len(text) > 0; {
+			dst = slices.Grow(dst, len(text))
+			if n := fillASCII(dst[len(dst):cap(dst)], text, &run.style); n > 0 {
+				dst, text = dst[:len(dst)+n], text[n:]
+				continue
+			}
 			r, size := utf8.DecodeRune(text)
 			dst = appendCharacter(dst, run.style, uint32(r), size > 1 && classOf(r)&widthMask == 2)
 			text = text[size:]

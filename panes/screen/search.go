@@ -56,10 +56,22 @@ func (f *finder) load(top int) {
 		start := len(f.text)
 		f.text = f.screen.appendText(f.text, y)
 		if f.fold {
-			f.text = append(f.text[:start], bytes.ToLower(f.text[start:])...)
+			f.text = lowerFrom(f.text, start)
 		}
 		f.rowEnds = append(f.rowEnds, len(f.text))
 	}
+}
+
+// lowerFrom puts the end of text in lower case, in place while it is ASCII.
+func lowerFrom(text []byte, start int) []byte {
+	for i := start; i < len(text); i++ {
+		if b := text[i]; b >= utf8.RuneSelf {
+			return append(text[:i], bytes.ToLower(text[i:])...)
+		} else if b-'A' <= 'Z'-'A' {
+			text[i] += 'a' - 'A'
+		}
+	}
+	return text
 }
 
 func (f *finder) nearest(from Position, backward bool) (Match, bool) {
