@@ -52,11 +52,8 @@ func measures() []measure {
 
 func main() {
 	if len(os.Args) == 3 && os.Args[1] == puppetVerb {
-		if err := bePuppet(os.Args[2]); err != nil {
-			rig.Note("%v", err)
-			os.Exit(1)
-		}
-		return
+		rig.Note("%v", bePuppet(os.Args[2]))
+		os.Exit(1)
 	}
 	rig.Main(report)
 }

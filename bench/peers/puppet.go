@@ -41,6 +41,7 @@ type answer struct{ Cols, Rows int }
 // markOf is a character that no workload and no multiplexer's chrome holds.
 func markOf(key byte) rune { return 'а' + rune(key-'a') }
 
+// bePuppet runs until its orders end.
 func bePuppet(socket string) error {
 	if _, err := term.MakeRaw(0); err != nil {
 		return err
