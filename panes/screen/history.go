@@ -10,6 +10,9 @@ import (
 const (
 	// A block and one more row fit in the allocator's largest size class.
 	blockBytes = 28 << 10
+	blockRoom  = 32 << 10
+	// A block past this size gets all its room at once. Growing by steps leaves four times as much garbage.
+	smallBlock = 2 << 10
 	// A row may take this much on average. History that needs more, such as a
 	// long random link on every character, keeps fewer rows.
 	rowBudget = 2 << 10
@@ -58,6 +61,9 @@ func (s *Screen) archive(h *history, cells []Cell, wrapped bool) {
 		h.seal()
 	}
 	h.lastRow = len(h.open.data)
+	if h.lastRow > smallBlock && cap(h.open.data) < blockBytes {
+		h.open.data = append(make([]byte, 0, blockRoom), h.open.data...)
+	}
 	h.open.data = s.pack(h.open.data, cells, wrapped)
 	width := len(cells)
 	if wrapped {

@@ -108,9 +108,11 @@ func (s *Screen) gridImage(g *grid) gridImage {
 	if g == nil {
 		return gridImage{}
 	}
-	saved := gridImage{Saved: imageOf(g.saved)}
-	for _, r := range g.rows {
-		saved.Rows = append(saved.Rows, s.pack(nil, r.content(), r.wrapped))
+	saved := gridImage{Saved: imageOf(g.saved), Rows: make([]packedRow, len(g.rows))}
+	var packed []byte // pack asks for several times the room that most rows take
+	for y, r := range g.rows {
+		packed = s.pack(packed[:0], r.content(), r.wrapped)
+		saved.Rows[y] = bytes.Clone(packed)
 	}
 	return saved
 }
