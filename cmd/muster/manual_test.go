@@ -1,11 +1,23 @@
 package main
 
 import (
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/spf13/cobra"
 )
+
+func TestCommandReferenceIsCurrent(t *testing.T) {
+	saved, err := os.ReadFile("../../docs/commands.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var current strings.Builder
+	if writeManual(markdownManual{&current}, newCLI().root()); current.String() != string(saved) {
+		t.Error("docs/commands.md does not match the command tree; run `make docs`")
+	}
+}
 
 func TestManualKeepsHelpAsText(t *testing.T) {
 	shown := &cobra.Command{Use: "say WORD…", Short: "Say <it>", Long: ".SH not a `<heading>` \\n", GroupID: "g", Run: func(*cobra.Command, []string) {}}
