@@ -55,7 +55,7 @@ func (m *Mux) eachTab(workspaceID string, visit func(*tab)) error {
 	return nil
 }
 
-// Pane describes one pane; "" is the focused one.
+// Pane describes one pane.
 func (m *Mux) Pane(id string) (api.Pane, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

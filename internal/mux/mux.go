@@ -128,12 +128,16 @@ func (m *Mux) changed() {
 	m.config.Changes.Fire()
 }
 
-// pane finds a pane; "" is the focused one.
+// Focused is the id of the pane that has the focus, or "" if there are none.
+func (m *Mux) Focused() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.tree.Focus
+}
+
 func (m *Mux) pane(id string) (*pane, error) {
-	if id == "" {
-		if id = m.tree.Focus; id == "" {
-			return nil, fault.New(PaneNotFound, "there are no panes").WithHint("open one with `muster workspace create`")
-		}
+	if id == "" && len(m.tree.Panes) == 0 {
+		return nil, fault.New(PaneNotFound, "there are no panes").WithHint("open one with `muster workspace create`")
 	}
 	p, ok := m.tree.Panes[id]
 	if !ok {

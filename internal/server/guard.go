@@ -134,7 +134,7 @@ func (s *server) guardPanes(r *api.Router) {
 	})
 
 	vet(s, r, api.PaneClose, func(_ context.Context, caller api.Caller, id api.ID) error {
-		pane, err := s.mux.Pane(s.paneID(caller, id.ID))
+		pane, err := s.mux.Pane(s.paneID(id.ID))
 		if err != nil {
 			return err
 		}

@@ -38,17 +38,17 @@ func (s *server) routePanes(r *api.Router) {
 		return api.Panes{Panes: list}, err
 	})
 	api.Handle(r, api.PaneLayout, func(_ context.Context, caller api.Caller, id api.ID) (api.LayoutResult, error) {
-		placed, err := s.mux.Layout(s.paneID(caller, id.ID))
+		placed, err := s.mux.Layout(s.paneOrCurrent(caller, id.ID))
 		return api.LayoutResult{Layout: placed}, err
 	})
-	api.Handle(r, api.PaneClose, func(_ context.Context, caller api.Caller, id api.ID) (api.Closed, error) {
-		return closed(s.mux.ClosePane(s.paneID(caller, id.ID)))
+	api.Handle(r, api.PaneClose, func(_ context.Context, _ api.Caller, id api.ID) (api.Closed, error) {
+		return closed(s.mux.ClosePane(s.paneID(id.ID)))
 	})
-	api.Handle(r, api.PaneFocus, func(_ context.Context, caller api.Caller, id api.ID) (api.PaneResult, error) {
-		if err := s.mux.Focus(s.paneID(caller, id.ID)); err != nil {
+	api.Handle(r, api.PaneFocus, func(_ context.Context, _ api.Caller, id api.ID) (api.PaneResult, error) {
+		if err := s.mux.Focus(s.paneID(id.ID)); err != nil {
 			return api.PaneResult{}, err
 		}
-		return s.pane("")
+		return s.pane(s.paneID(id.ID))
 	})
 	api.Handle(r, api.PaneProcesses, s.processes)
 	api.Handle(r, api.PaneSend, s.send)
@@ -59,12 +59,18 @@ func (s *server) routePanes(r *api.Router) {
 
 func closed(ids []string, err error) (api.Closed, error) { return api.Closed{Panes: ids}, err }
 
-// paneID resolves what a caller may write for a pane. It is "" for the focused one.
-func (s *server) paneID(caller api.Caller, name string) string {
+// paneID resolves what a caller may write for a pane.
+func (s *server) paneID(name string) string {
 	if m, err := s.roster.Find(name); err == nil {
 		return m.Profile().Pane
 	}
-	return cmp.Or(name, caller.Pane)
+	return name
+}
+
+// paneOrCurrent is paneID, but takes no name to mean the caller's pane, or else the focused one.
+// It is only for what does a pane no harm: an empty name is often a script's unset variable.
+func (s *server) paneOrCurrent(caller api.Caller, name string) string {
+	return s.paneID(cmp.Or(name, caller.Pane, s.mux.Focused()))
 }
 
 func (s *server) pane(id string) (api.PaneResult, error) {
@@ -120,7 +126,7 @@ func (s *server) namedWorktree(ctx context.Context, caller api.Caller, name stri
 
 // here is the caller's workspace, or the focused one. With no pane it is "", which makes one.
 func (s *server) here(caller api.Caller) string {
-	pane, _ := s.mux.Pane(caller.Pane)
+	pane, _ := s.mux.Pane(s.paneOrCurrent(caller, ""))
 	return pane.WorkspaceID
 }
 
@@ -134,7 +140,7 @@ func (s *server) createTab(_ context.Context, caller api.Caller, req api.CreateR
 }
 
 func (s *server) split(_ context.Context, caller api.Caller, req api.SplitRequest) (api.PaneResult, error) {
-	target, err := s.mux.Pane(s.paneID(caller, req.Pane))
+	target, err := s.mux.Pane(s.paneOrCurrent(caller, req.Pane))
 	if err != nil {
 		return api.PaneResult{}, err
 	}

@@ -9,8 +9,8 @@ import (
 	"muster/panes/screen"
 )
 
-func (s *server) watchPane(ctx context.Context, caller api.Caller, req api.PictureRequest) (picture api.Picture, _ error) {
-	term, err := s.mux.Terminal(s.paneID(caller, req.Pane))
+func (s *server) watchPane(ctx context.Context, _ api.Caller, req api.PictureRequest) (picture api.Picture, _ error) {
+	term, err := s.mux.Terminal(s.paneID(req.Pane))
 	if err != nil {
 		return picture, err
 	}

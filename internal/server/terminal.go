@@ -21,7 +21,7 @@ const (
 )
 
 func (s *server) processes(_ context.Context, caller api.Caller, id api.ID) (api.ProcessResult, error) {
-	term, err := s.mux.Terminal(s.paneID(caller, id.ID))
+	term, err := s.mux.Terminal(s.paneOrCurrent(caller, id.ID))
 	if err != nil {
 		return api.ProcessResult{}, err
 	}
@@ -29,8 +29,8 @@ func (s *server) processes(_ context.Context, caller api.Caller, id api.ID) (api
 	return api.ProcessResult{Info: api.ProcessInfo{Pane: term.ID(), PID: term.PID(), Foreground: append([]panes.Process{}, foreground...)}}, err
 }
 
-func (s *server) send(_ context.Context, caller api.Caller, req api.SendRequest) (api.PaneResult, error) {
-	term, err := s.mux.Terminal(s.paneID(caller, req.Pane))
+func (s *server) send(_ context.Context, _ api.Caller, req api.SendRequest) (api.PaneResult, error) {
+	term, err := s.mux.Terminal(s.paneID(req.Pane))
 	if err != nil {
 		return api.PaneResult{}, err
 	}
@@ -51,8 +51,8 @@ func (s *server) send(_ context.Context, caller api.Caller, req api.SendRequest)
 	return s.pane(term.ID())
 }
 
-func (s *server) read(_ context.Context, caller api.Caller, req api.ReadRequest) (api.Text, error) {
-	term, err := s.mux.Terminal(s.paneID(caller, req.Pane))
+func (s *server) read(_ context.Context, _ api.Caller, req api.ReadRequest) (api.Text, error) {
+	term, err := s.mux.Terminal(s.paneID(req.Pane))
 	if err != nil {
 		return api.Text{}, err
 	}
@@ -84,12 +84,12 @@ func textOf(shown *screen.Screen, req api.ReadRequest) (text string, err error) 
 	return strings.TrimRight(text, "\n"), err
 }
 
-func (s *server) waitOutput(ctx context.Context, caller api.Caller, req api.WaitOutputRequest) (api.Match, error) {
+func (s *server) waitOutput(ctx context.Context, _ api.Caller, req api.WaitOutputRequest) (api.Match, error) {
 	if _, err := regexp.Compile(req.Regex); err != nil {
 		return api.Match{}, fault.New(fault.Usage, "%w", err).WithHint("the syntax is RE2's; escape a special character with a backslash")
 	}
 	pattern := regexp.MustCompile("(?m)" + req.Regex)
-	term, err := s.mux.Terminal(s.paneID(caller, req.Pane))
+	term, err := s.mux.Terminal(s.paneID(req.Pane))
 	if err != nil {
 		return api.Match{}, err
 	}

@@ -72,7 +72,7 @@ func (h *Hub) Attach(caller api.Caller, req api.AttachRequest) (*Viewer, error) 
 	} else if _, noPane := h.Mux.Pane(req.Target); noPane != nil && req.Target != "" && !req.Again {
 		return nil, err
 	}
-	if _, err := h.Mux.Pane(""); err != nil && !req.Again && !req.Watch {
+	if h.Mux.Focused() == "" && !req.Again && !req.Watch {
 		if _, err := h.OpenShell(caller, mux.Place{Area: v.area}, ""); err != nil {
 			return nil, err
 		}
