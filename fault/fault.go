@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"syscall"
 )
 
 // Code names a kind of failure. Scripts match on it, so it never changes.
@@ -18,6 +20,7 @@ const (
 	Timeout   Code = "timeout"
 	Cancelled Code = "cancelled"
 	TooLarge  Code = "too_large"
+	DiskFull  Code = "disk_full"
 )
 
 // Error is a failure that a person or a script can act on.
@@ -64,6 +67,9 @@ func From(err error) *Error {
 		return New(Timeout, "timed out").WithHint("allow more time with --timeout").Temporary()
 	case errors.Is(err, context.Canceled):
 		return New(Cancelled, "cancelled")
+	// SQLite gives no errno, only its own words.
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), strings.Contains(err.Error(), "database or disk is full"):
+		return New(DiskFull, "%w", err).WithHint("free some disk space and try again").Temporary()
 	}
 	return New(Internal, "%w", err).WithHint("run `muster doctor`")
 }

@@ -23,7 +23,7 @@ const (
 	GitFailed       fault.Code = "git_failed"
 	GitLocked       fault.Code = "git_locked"
 	FilterFailed    fault.Code = "git_filter_failed"
-	DiskFull        fault.Code = "disk_full"
+	DiskFull        fault.Code = fault.DiskFull
 	DetachedHead    fault.Code = "detached_head"
 	UnknownRevision fault.Code = "unknown_revision"
 	InvalidName     fault.Code = "invalid_name"

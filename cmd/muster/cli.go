@@ -107,7 +107,7 @@ func (c *cli) runningClient() *api.Client {
 	if socket := c.env.Get("MUSTER_SOCKET"); socket != "" {
 		client.Dial = dialSocket(socket)
 	} else {
-		client.Dial = dialSocket(c.project().Socket())
+		client.Dial = c.project().Reach
 	}
 	return client
 }

@@ -69,7 +69,7 @@ func (c *cli) collectCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		client.Dial = dialSocket(c.project().Socket())
+		client.Dial = c.project().Reach
 		result, err := api.RunCollect.Call(ctx, client, api.ID{ID: args[0]})
 		if fault.Is(err, project.NotRunning) {
 			result.Run, err = fleet.CollectAlone(ctx, c.project(), args[0])

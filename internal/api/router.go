@@ -22,6 +22,9 @@ const (
 type Router struct {
 	// VetOptions, if set, may refuse any request that embeds Options, whatever its operation.
 	VetOptions func(Caller, Options) error
+	// Admit, if set, may leave a call unserved, so that its caller tries again.
+	// It is not asked about those that find, stop or replace a server.
+	Admit func() bool
 
 	routes map[string]route
 	// guards holds a Guard of its operation's types for each name.
@@ -116,9 +119,6 @@ func (r *Router) Serve(ctx context.Context, conn net.Conn) {
 	_ = conn.SetReadDeadline(time.Now().Add(requestBound))
 	line, err := stream.readLine(MaxRequest)
 	_ = conn.SetReadDeadline(time.Time{})
-	if json.NewEncoder(stream).Encode(greeting{Version}) != nil {
-		return
-	}
 	var call request
 	if err == nil {
 		if err = json.Unmarshal(line, &call); err != nil {
@@ -126,6 +126,9 @@ func (r *Router) Serve(ctx context.Context, conn net.Conn) {
 		}
 	}
 	route, known := r.routes[call.Op]
+	if known && !route.anyVersion && r.Admit != nil && !r.Admit() || json.NewEncoder(stream).Encode(greeting{Version}) != nil {
+		return
+	}
 	switch {
 	case err != nil:
 		refuse(stream, err)

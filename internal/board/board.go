@@ -10,6 +10,7 @@ package board
 
 import (
 	"context"
+	"os"
 	"path"
 	"path/filepath"
 	"sync"
@@ -42,6 +43,7 @@ type Options struct {
 // Board is an open board. It is safe for concurrent use.
 type Board struct {
 	checkout checkout
+	home     *os.File // the git directory, held so that no other can pass for it
 	options  Options
 	ctx      context.Context // of background work; ends at Close
 	cancel   context.CancelFunc
@@ -70,14 +72,18 @@ type Board struct {
 // Open reads the repository's board, checking it out first if only its branch
 // is there. A corrupt file does not fail Open: the reads report it.
 func Open(ctx context.Context, repo *worktree.Repo, options Options) (*Board, error) {
+	home, err := os.Open(repo.CommonDir)
+	if err != nil {
+		return nil, err
+	}
 	b := &Board{
-		checkout: newCheckout(repo), options: options,
+		checkout: newCheckout(repo), home: home, options: options,
 		files: map[string]*file{}, broken: map[string]bool{},
 		changed: make(chan struct{}, 1), uncommitted: make(chan struct{}, 1),
 	}
 	b.ctx, b.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	b.writing.Lock()
-	err := b.attach(ctx, false)
+	err = b.attach(ctx, false)
 	b.writing.Unlock()
 	if err != nil {
 		b.stop()
@@ -108,6 +114,15 @@ func (b *Board) Close() error {
 func (b *Board) stop() {
 	b.cancel()
 	b.workers.Wait()
+	b.home.Close()
+}
+
+// orphaned reports whether the repository was moved or deleted. Whatever is at
+// its path now, such as a fresh clone, is not this board's to write in.
+func (b *Board) orphaned() bool {
+	held, err := b.home.Stat()
+	there, thereErr := os.Stat(b.home.Name())
+	return err != nil || thereErr != nil || !os.SameFile(held, there)
 }
 
 // Dir is where the board is, or will be, checked out.

@@ -59,7 +59,7 @@ func (b *Board) commit(ctx context.Context, rescan bool) error {
 func (b *Board) snapshot(ctx context.Context, rescan bool) (map[string]*file, error) {
 	b.writing.Lock()
 	defer b.writing.Unlock()
-	if b.watcher == nil || !exists(b.checkout.repo.CommonDir) || b.checkout.merging() {
+	if b.watcher == nil || b.orphaned() || b.checkout.merging() {
 		return nil, nil
 	}
 	if err := b.attach(ctx, false); err != nil {

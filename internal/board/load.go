@@ -18,13 +18,18 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"muster/fault"
 	"muster/internal/board/markdown"
+	"muster/worktree"
 )
 
 // Everything in this file runs under the writing lock.
 
 // attach makes sure that the checkout, if there is a board, is whole, loaded and watched.
 func (b *Board) attach(ctx context.Context, create bool) error {
+	if b.orphaned() {
+		return fault.New(worktree.NotARepository, "the repository at %s was moved or deleted", b.Root()).WithHint("if it was moved, run muster from its new place")
+	}
 	if b.watcher != nil && b.checkout.intact() {
 		return nil
 	}

@@ -87,11 +87,7 @@ func (b *Board) watchLoop(watcher *fsnotify.Watcher) {
 func (b *Board) absorb(names []string, everything bool) error {
 	b.writing.Lock()
 	defer b.writing.Unlock()
-	if b.closed {
-		return nil
-	}
-	// A repository that was deleted whole is not to be brought back.
-	if !exists(b.checkout.repo.CommonDir) {
+	if b.closed || b.orphaned() {
 		return nil
 	}
 	if err := b.attach(b.ctx, false); err != nil {

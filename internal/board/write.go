@@ -3,6 +3,7 @@ package board
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -230,6 +231,9 @@ func syncDir(dir string) error {
 }
 
 func (b *Board) writeFailed(err error) error {
+	if fault.Is(err, fault.DiskFull) {
+		return fmt.Errorf("cannot write the board: %w", err)
+	}
 	return fault.New(WriteFailed, "cannot write the board: %w", err).WithHint("check the space and permissions at %s", b.Dir())
 }
 

@@ -53,6 +53,7 @@ type visit struct {
 func Examine(ctx context.Context, dir string, env environ.Env) Report {
 	v := &visit{dir: dir, env: env, project: project.Find(dir, env)}
 	v.git(ctx)
+	v.debris(ctx)
 	v.readSettings()
 	v.agents(ctx)
 	v.server(ctx)

@@ -28,13 +28,17 @@ func (v *visit) server(ctx context.Context) {
 	socket := v.project.Socket()
 	client := &api.Client{Dial: func(ctx context.Context) (net.Conn, error) { return project.Dial(ctx, socket) }}
 	server, err := api.ServerStatus.Call(ctx, client, api.None{})
-	switch {
+	switch unsafe := project.CheckRuntime(filepath.Dir(socket)); {
+	case unsafe != nil:
+		v.flag("socket", Failure, unsafe)
+	case err != nil && v.project.Occupied():
+		v.flag("socket", Failure, v.project.Unreachable())
 	case fault.Is(err, project.NotRunning):
 		if err := writable(filepath.Dir(socket)); err != nil {
 			v.flag("socket", Failure, fault.New(project.StartFailed, "%s cannot be made: %w", socket, err).WithHint("set XDG_RUNTIME_DIR to a folder of your own"))
 			return
 		}
-		v.pass("socket", "no server is running; one starts when needed, at %s", socket)
+		v.pass("socket", "no server is running; one starts when needed, in %s", filepath.Dir(filepath.Dir(socket)))
 	case err != nil:
 		v.flag("socket", Failure, fault.New(api.Disconnected, "the server at %s does not answer: %w", socket, err).WithHint("read %s", v.project.Log()))
 	case server.APIVersion != api.Version:
@@ -46,25 +50,29 @@ func (v *visit) server(ctx context.Context) {
 }
 
 func (v *visit) disk() {
-	data := v.project.Data()
+	v.room("worktrees", v.project.Data(), "set XDG_DATA_HOME to a folder of your own")
+	v.room("commits and records", v.project.State, "make the repository writable")
+}
+
+func (v *visit) room(what, dir, ifDenied string) {
 	var stat unix.Statfs_t
-	err := writable(data)
+	err := writable(dir)
 	if err == nil {
-		err = unix.Statfs(nearestFolder(data), &stat)
+		err = unix.Statfs(nearestFolder(dir), &stat)
 	}
 	if err != nil {
-		v.flag("disk", Failure, fault.New(worktree.GitFailed, "worktrees cannot be made in %s: %w", data, err).WithHint("set XDG_DATA_HOME to a folder of your own"))
+		v.flag("disk", Failure, fault.New(worktree.GitFailed, "%s cannot be made in %s: %w", what, dir, err).WithHint("%s", ifDenied))
 		return
 	}
 	free := stat.Bavail * uint64(stat.Bsize)
-	low := fault.New(worktree.DiskFull, "only %d MiB are free for worktrees, in %s", free>>20, data).WithHint("free some space; `muster discard TASK` removes a worktree")
+	low := fault.New(fault.DiskFull, "only %d MiB are free for %s, in %s", free>>20, what, dir).WithHint("free some space; `muster discard TASK` removes a worktree")
 	switch {
 	case free < fullDisk:
 		v.flag("disk", Failure, low)
 	case free < lowDisk:
 		v.flag("disk", Warning, low)
 	default:
-		v.pass("disk", "%d GiB free for worktrees, in %s", free>>30, data)
+		v.pass("disk", "%d GiB free for %s, in %s", free>>30, what, dir)
 	}
 }
 

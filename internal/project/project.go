@@ -5,9 +5,9 @@ package project
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,6 +34,7 @@ type Project struct {
 	State string
 
 	env environ.Env
+	id  identity
 }
 
 // Find returns the project that dir belongs to.
@@ -50,7 +51,9 @@ func At(gitDir string, env environ.Env) Project {
 	if gitDir == "" {
 		return Project{State: filepath.Join(userDir(env, "XDG_STATE_HOME", ".local/state"), "user"), env: env}
 	}
-	return Project{GitDir: gitDir, State: filepath.Join(gitDir, "muster"), env: env}
+	p := Project{GitDir: gitDir, State: filepath.Join(gitDir, "muster"), env: env}
+	p.id = p.identify()
+	return p
 }
 
 // UserSettings is the path of the user's own settings.
@@ -71,11 +74,7 @@ func (p Project) Name() string {
 	return filepath.Base(dir)
 }
 
-// Key tells projects of the same name apart.
-func (p Project) Key() string {
-	sum := sha256.Sum256([]byte(p.State))
-	return hex.EncodeToString(sum[:5])
-}
+func (p Project) folder() string { return cmp.Or(p.id.Name, p.Name()) + "-" + p.Key() }
 
 // Database is the SQLite file.
 func (p Project) Database() string { return filepath.Join(p.State, "muster.db") }
@@ -85,12 +84,12 @@ func (p Project) Log() string { return filepath.Join(p.State, "server.log") }
 
 // Data holds the worktrees, out of reach of the user's test runners and linters.
 func (p Project) Data() string {
-	return filepath.Join(userDir(p.env, "XDG_DATA_HOME", ".local/share"), p.Name()+"-"+p.Key())
+	return filepath.Join(userDir(p.env, "XDG_DATA_HOME", ".local/share"), p.folder())
 }
 
 // Temp holds a private folder for each agent. Build caches go there, so it is on a disk.
 func (p Project) Temp() string {
-	return filepath.Join(userDir(p.env, "XDG_CACHE_HOME", ".cache"), p.Name()+"-"+p.Key())
+	return filepath.Join(userDir(p.env, "XDG_CACHE_HOME", ".cache"), p.folder())
 }
 
 // SocketName is the server's socket within Runtime.
@@ -113,18 +112,28 @@ func (p Project) Runtime() string {
 	return dir
 }
 
-// MakeRuntime creates and records the runtime folder.
-func (p Project) MakeRuntime() (string, error) {
-	dir := p.Runtime()
+// MakeRuntimeAt creates and records a runtime folder that Runtime has named.
+func (p Project) MakeRuntimeAt(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
+		return err
 	}
+	if err := CheckRuntime(dir); err != nil {
+		return err
+	}
+	if recorded, _ := os.ReadFile(p.runtimeRecord()); string(recorded) == dir {
+		return nil // so that a full disk does not keep a server from starting
+	}
+	return renameio.WriteFile(p.runtimeRecord(), []byte(dir), 0o600)
+}
+
+// CheckRuntime refuses a runtime folder, made or not, that another user could reach into.
+func CheckRuntime(dir string) error {
 	for _, level := range []string{filepath.Dir(dir), dir} {
-		if err := checkPrivate(level); err != nil {
-			return "", err
+		if err := checkPrivate(level); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
-	return dir, renameio.WriteFile(p.runtimeRecord(), []byte(dir), 0o600)
+	return nil
 }
 
 func (p Project) runtimeRecord() string { return filepath.Join(p.State, "runtime") }

@@ -3,6 +3,7 @@ package project
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -17,6 +18,8 @@ import (
 
 	"muster/fault"
 	"muster/panes"
+	"muster/panes/peer"
+	"muster/worktree"
 )
 
 // Codes for a server that cannot be reached.
@@ -40,7 +43,21 @@ func Dial(ctx context.Context, socket string) (net.Conn, error) {
 		return nil, fault.New(NotRunning, "no muster server answers: %w", err).
 			WithHint("start one with `muster server start`").Temporary()
 	}
+	// A request holds the caller's environment, and anyone can make a folder in /tmp.
+	if _, err := peer.Check(conn.(*net.UnixConn)); err != nil {
+		conn.Close()
+		if fault.Is(err, peer.Refused) {
+			return nil, fmt.Errorf("%s: %w", socket, err)
+		}
+		return nil, fault.New(NotRunning, "the muster server hung up: %w", err).WithHint("try again").Temporary()
+	}
 	return conn, nil
+}
+
+// Reach connects to the project's server, and starts nothing.
+func (p Project) Reach(ctx context.Context) (net.Conn, error) {
+	// A client can outlast the identity that it began with.
+	return Dial(ctx, At(p.GitDir, p.env).Socket())
 }
 
 // Redial is Dial with a moment's patience, for a server that is being replaced.
@@ -61,12 +78,13 @@ func Alive(pid int) bool {
 
 // Connect connects to the project's server, starting it if need be.
 func (p Project) Connect(ctx context.Context) (net.Conn, error) {
-	if conn, err := Dial(ctx, p.Socket()); err == nil {
-		return conn, nil
+	if conn, err := p.Reach(ctx); !fault.Is(err, NotRunning) {
+		return conn, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, startBound)
 	defer cancel()
-	if err := os.MkdirAll(p.State, 0o700); err != nil {
+	p, err := p.Settle()
+	if err != nil {
 		return nil, p.startFailed(err)
 	}
 	lock := flock.New(filepath.Join(p.State, "start.lock"))
@@ -144,5 +162,8 @@ func (p Project) start(ctx context.Context) error {
 }
 
 func (p Project) startFailed(cause error) error {
+	if fault.Is(cause, fault.DiskFull) || fault.Is(cause, worktree.NotARepository) {
+		return cause
+	}
 	return fault.New(StartFailed, "the server did not start: %w", cause).WithHint("read %s, or run `muster doctor`", p.Log())
 }

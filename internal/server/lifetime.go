@@ -16,7 +16,6 @@ import (
 	"muster/internal/api"
 	"muster/internal/project"
 	"muster/panes"
-	"muster/panes/peer"
 )
 
 const (
@@ -24,8 +23,6 @@ const (
 	linger = 30 * time.Second
 	// farewell is how long the last answers have to reach their callers.
 	farewell = time.Second
-	// acceptPause is the wait after a failed accept, as when file descriptors have run out.
-	acceptPause = 100 * time.Millisecond
 )
 
 // AgentsWorking means that stopping the server would cut agents off.
@@ -44,30 +41,31 @@ type departure struct {
 	answered <-chan struct{}
 }
 
-func (s *server) listen() (*net.UnixListener, error) {
-	// The lock proves that any socket here is a dead server's.
-	if err := os.RemoveAll(s.socket()); err != nil {
-		return nil, err
-	}
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: s.socket(), Net: "unix"})
-	if err != nil {
-		return nil, err
-	}
+func (s *server) serve(ctx context.Context, ready func()) error {
+	present, left := context.WithCancel(context.WithoutCancel(ctx))
+	defer left()
+	router := s.routes()
+	// A call for a project that has moved waits here, so that its caller finds the way clear.
+	router.Admit = func() bool { return s.tenancy.InPlace() || s.inspect(present) }
+	door := &door{path: s.socket(), admit: func(conn net.Conn) {
+		s.calls.Add(1)
+		go func() {
+			router.Serve(context.WithoutCancel(ctx), conn)
+			s.calls.Add(-1)
+			s.called.Fire()
+		}()
+	}}
 	if err := s.project.Register(s.socket()); err != nil {
 		slog.Warn("`muster ls` will not list this server", "error", err)
 	}
-	return listener, os.Chmod(s.socket(), 0o600)
-}
-
-func (s *server) serve(ctx context.Context, listener *net.UnixListener) error {
-	router, accepting := s.routes(), make(chan struct{})
-	go func() {
-		defer close(accepting)
-		s.accept(context.WithoutCancel(ctx), listener, router)
-	}()
-	going := s.awaitDeparture(ctx)
-	_ = listener.Close()
-	<-accepting
+	if err := door.open(); err != nil {
+		return err
+	}
+	ready()
+	slog.Info("serving", "pid", os.Getpid(), "socket", s.socket())
+	go s.keepVigil(present)
+	going := s.awaitDeparture(ctx, door)
+	door.close()
 	if going.idle {
 		s.awaitCalls(ctx)
 		if !s.idle() {
@@ -88,31 +86,6 @@ func (s *server) serve(ctx context.Context, listener *net.UnixListener) error {
 	return err
 }
 
-func (s *server) accept(ctx context.Context, listener *net.UnixListener, router *api.Router) {
-	for {
-		conn, err := listener.AcceptUnix()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		}
-		if err != nil {
-			slog.Error("cannot accept a client", "error", err)
-			time.Sleep(acceptPause)
-			continue
-		}
-		if _, err := peer.Check(conn); err != nil {
-			slog.Warn("refused a client", "error", err)
-			conn.Close()
-			continue
-		}
-		s.calls.Add(1)
-		go func() {
-			router.Serve(ctx, conn)
-			s.calls.Add(-1)
-			s.called.Fire()
-		}()
-	}
-}
-
 // awaitCalls gives the calls in progress a moment to end.
 func (s *server) awaitCalls(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)
@@ -120,7 +93,7 @@ func (s *server) awaitCalls(ctx context.Context) {
 	_ = s.called.Until(ctx, func() bool { return s.calls.Load() == 0 })
 }
 
-func (s *server) awaitDeparture(ctx context.Context) departure {
+func (s *server) awaitDeparture(ctx context.Context, door *door) departure {
 	timer := time.NewTimer(linger)
 	busy := false
 	for {
@@ -137,6 +110,12 @@ func (s *server) awaitDeparture(ctx context.Context) departure {
 		select {
 		case going := <-s.leave:
 			return going
+		case staying := <-s.inspections:
+			if !s.tenancy.InPlace() {
+				return s.displacement()
+			}
+			s.mend(door)
+			close(staying)
 		case <-ctx.Done():
 			// A signal, as at a shutdown: leave everything stored as it is, so that the next server resumes it.
 			return departure{abrupt: true}
@@ -176,7 +155,8 @@ func (s *server) depart(going departure) error {
 	s.roster.Close()
 	switch {
 	case going.successor != "":
-		errs = append(errs, s.host.Handover(s.project.ServerCommand(going.successor)))
+		now, _ := s.tenancy.Whereabouts() // the successor reports one that is gone
+		errs = append(errs, s.host.Handover(now.ServerCommand(going.successor)))
 	case ending:
 		errs = append(errs, s.host.Shutdown(), os.RemoveAll(s.runtime))
 		s.project.Unregister()

@@ -9,9 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"sync/atomic"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"muster/fault"
 	"muster/internal/api"
@@ -29,11 +26,9 @@ import (
 	"muster/worktree"
 )
 
-// lockBound is how long a new server waits for the last one to finish leaving.
-const lockBound = 20 * time.Second
-
 type server struct {
 	project project.Project
+	tenancy *project.Tenancy
 	binary  string
 	runtime string
 	env     environ.Env
@@ -57,51 +52,39 @@ type server struct {
 	called pulse.Pulse
 	// leave takes the one decision to go.
 	leave chan departure
+	// inspections asks for a look at the surroundings. What is sent is closed if the server stays.
+	inspections chan chan struct{}
 }
 
 // Run serves a project until it is stopped, replaced or has nothing to do.
 // It calls ready once clients can connect. If another server has the project, it returns nil.
 func Run(ctx context.Context, p project.Project, ready func()) error {
-	if err := os.MkdirAll(p.State, 0o700); err != nil {
+	p, err := p.Settle()
+	if err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(p.State, "server.lock"))
-	if won, err := takeLock(ctx, p, lock); !won {
+	tenancy, err := p.Occupy(ctx)
+	if tenancy == nil || err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer tenancy.Close()
 
-	s := &server{project: p, env: panes.CleanEnv(os.Environ()), leave: make(chan departure)}
+	s := &server{
+		project: p, tenancy: tenancy, runtime: p.Runtime(), env: panes.CleanEnv(os.Environ()),
+		leave: make(chan departure), inspections: make(chan chan struct{}),
+	}
 	if err := s.assemble(ctx); err != nil {
 		return err
 	}
 	defer s.store.Close()
-	listener, err := s.listen()
-	if err != nil {
-		return err
-	}
-	ready()
-	slog.Info("serving", "pid", os.Getpid(), "socket", s.socket())
-	return s.serve(ctx, listener)
-}
-
-func takeLock(ctx context.Context, p project.Project, lock *flock.Flock) (bool, error) {
-	for deadline := time.Now().Add(lockBound); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
-		if won, err := lock.TryLock(); won || err != nil {
-			return won, err
-		}
-		if conn, err := project.Dial(ctx, p.Socket()); err == nil {
-			return false, conn.Close()
-		}
-	}
-	return false, fault.New(project.StartFailed, "another server has this project, and does not answer on %s", p.Socket()).WithHint("run `muster doctor`")
+	return s.serve(ctx, ready)
 }
 
 func (s *server) assemble(ctx context.Context) (err error) {
 	if s.binary, err = os.Executable(); err != nil {
 		return err
 	}
-	if s.runtime, err = s.project.MakeRuntime(); err != nil {
+	if err := s.project.MakeRuntimeAt(s.runtime); err != nil {
 		return err
 	}
 	if s.store, err = store.Open(s.project.Database()); err != nil {
@@ -110,6 +93,11 @@ func (s *server) assemble(ctx context.Context) (err error) {
 	s.noFleet = fault.New(worktree.NotARepository, "this folder is not in a git repository").WithHint("change to one, or make one with `git init`")
 	if s.project.GitDir != "" {
 		s.repo, s.noFleet = worktree.Open(ctx, s.project.GitDir)
+	}
+	if s.repo != nil {
+		if err := s.repo.Relink(s.project.Data()); err != nil {
+			slog.Error("cannot mend the worktrees of a moved repository", "error", err)
+		}
 	}
 	if err := s.openPanes(ctx); err != nil {
 		return err
@@ -127,9 +115,15 @@ func (s *server) assemble(ctx context.Context) (err error) {
 	return nil
 }
 
+// bin is a folder that holds only `muster`, for panes' PATH.
+func (s *server) bin() string { return filepath.Join(s.runtime, "bin") }
+
+func (s *server) linkBinary() error {
+	return errors.Join(os.RemoveAll(s.bin()), os.Mkdir(s.bin(), 0o700), os.Symlink(s.binary, filepath.Join(s.bin(), "muster")))
+}
+
 func (s *server) openPanes(ctx context.Context) (err error) {
-	bin := filepath.Join(s.runtime, "bin")
-	if err := errors.Join(os.RemoveAll(bin), os.Mkdir(bin, 0o700), os.Symlink(s.binary, filepath.Join(bin, "muster"))); err != nil {
+	if err := s.linkBinary(); err != nil {
 		return err
 	}
 	s.host, err = panes.Connect(panes.HostConfig{
@@ -138,7 +132,7 @@ func (s *server) openPanes(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	s.mux = mux.New(mux.Config{Host: s.host, Store: s.store, Changes: &s.changes, Socket: s.socket(), Bin: bin})
+	s.mux = mux.New(mux.Config{Host: s.host, Store: s.store, Changes: &s.changes, Socket: s.socket(), Bin: s.bin()})
 	s.roster = roster.New(roster.Config{
 		Mux: s.mux, Store: s.store, Changes: &s.changes, Settings: s.settings, TrustedRoot: s.trustedRoot,
 		Binary: s.binary, Temp: s.project.Temp(), Env: s.env,

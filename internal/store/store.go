@@ -118,6 +118,9 @@ func Open(path string) (*Store, error) {
 	s.db = db
 	if err := s.migrate(); err != nil {
 		s.Close()
+		if fault.Is(err, fault.DiskFull) {
+			return nil, fmt.Errorf("cannot open %s: %w", path, err)
+		}
 		return nil, fault.New(Unreadable, "cannot open %s: %w", path, err).
 			WithHint("check the disk and muster's version; moving the file away loses only history, as tasks and results are in git")
 	}
