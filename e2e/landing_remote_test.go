@@ -22,7 +22,10 @@ case "$1 $2" in
 "pr view")
 	case $3 in https:*) ;; *) echo "no pull requests found" >&2; exit 1 ;; esac
 	if test -e ~/merged."${3##*/}"; then
-		echo '{"mergeCommit":{"oid":"'$(cat ~/merged."${3##*/}")'"},"state":"MERGED","url":"'$3'"}'
+		head=$(cat ~/merged."${3##*/}")
+		echo '{"headRefOid":"'$head'","mergeCommit":{"oid":"'$head'"},"state":"MERGED","url":"'$3'"}'
+	elif test -e ~/closed."${3##*/}"; then
+		echo '{"mergeCommit":null,"state":"CLOSED","url":"'$3'"}'
 	else
 		echo '{"mergeCommit":null,"state":"OPEN","url":"'$3'"}'
 	fi ;;
@@ -84,6 +87,23 @@ func TestLandingByPullRequest(t *testing.T) {
 	p.same("landed", p.show("t1").Task.Landed, merged)
 	p.same("its worktree is left", p.Exists(d.Runs[0].Worktree), false)
 	p.is("t2", task.Ready, "", "")
+}
+
+func TestPullRequestThatEndsWithoutTheWorkGoesToAPerson(t *testing.T) {
+	p := newPlanBox(t, "")
+	p.addRemote()
+	p.add("Merged early", "")
+	p.add("Closed", "")
+	p.Muster("run", "--all", "--land", "pr").OK()
+	pushed, tree := p.remote("rev-parse", "muster/t1"), p.tree("t1")
+	tree.Write("late.txt", "late")
+	tree.Commit("Late")
+	p.Write(p.home("merged.1"), pushed)
+	p.Write(p.home("closed.2"), "")
+	p.reaches("t1", task.Ready, task.NeedsReview)
+	p.reaches("t2", task.Ready, task.NeedsReview)
+	p.is("t1", task.Ready, task.NeedsReview, "without its latest commits")
+	p.is("t2", task.Ready, task.NeedsReview, "closed")
 }
 
 func TestLandingReportsAFailedPullRequest(t *testing.T) {

@@ -53,6 +53,8 @@ type Options struct {
 	Budget float64 `json:"budget,omitempty"`
 	// Answers are given to the agents that ask for them.
 	Answers question.Answers `json:"answers,omitempty"`
+	// Account is what Budget is spent from. Requests that name the same one share it; by default each has its own.
+	Account string `json:"account,omitempty"`
 	// Attended says that a person is there to answer the agents.
 	Attended bool `json:"attended,omitempty"`
 }

@@ -21,10 +21,12 @@ type Caps struct {
 	Roles map[string]float64 `toml:"roles" json:"roles,omitempty"`
 	// Tokens with no known price use up the daily cap, and any other cap in proportion.
 	Tokens int64 `toml:"tokens" json:"tokens"`
+	// Turns do the same for agents that leave no record of their tokens.
+	Turns int64 `toml:"turns" json:"turns"`
 }
 
 // Default returns the caps of a user who has set none.
-func Default() Caps { return Caps{Daily: 50, Tokens: 50_000_000} }
+func Default() Caps { return Caps{Daily: 50, Tokens: 50_000_000, Turns: 2000} }
 
 // Check returns an error that starts with the bad key.
 func (c Caps) Check() error {
@@ -33,6 +35,9 @@ func (c Caps) Check() error {
 	}
 	if c.Tokens < 1 {
 		return fmt.Errorf("tokens: %d is not above zero", c.Tokens)
+	}
+	if c.Turns < 1 {
+		return fmt.Errorf("turns: %d is not above zero", c.Turns)
 	}
 	for _, role := range slices.Sorted(maps.Keys(c.Roles)) {
 		if err := CheckAmount(c.Roles[role]); err != nil {
@@ -100,7 +105,8 @@ func (c Caps) OfRequest(usd float64, spent record.Usage) Gauge {
 
 func (c Caps) measure(g Gauge) Gauge {
 	if g.Cap > 0 {
-		g.Share = (g.Spent.USD + float64(g.Spent.Unpriced)/float64(c.Tokens)*c.Daily) / g.Cap
+		unknown := float64(g.Spent.Unpriced)/float64(c.Tokens) + float64(g.Spent.Unmetered)/float64(max(c.Turns, 1))
+		g.Share = (g.Spent.USD + unknown*c.Daily) / g.Cap
 	}
 	return g
 }
@@ -120,6 +126,9 @@ func (g Gauge) String() string {
 	spent := g.Spent.Cost()
 	if g.Spent.Unpriced > 0 {
 		spent += fmt.Sprintf(", with %d tokens of no known price (budget.tokens)", g.Spent.Unpriced)
+	}
+	if g.Spent.Unmetered > 0 {
+		spent += fmt.Sprintf(", with %d turns that left no record (budget.turns)", g.Spent.Unmetered)
 	}
 	if g.Share >= 1 {
 		return g.Name() + " is reached; spent: " + spent

@@ -111,9 +111,7 @@ func (c *Crew) start(ctx context.Context, t task.Task, caller api.Caller, option
 	if t.Tier != "" {
 		options.Tier = ""
 	}
-	if left, bounded := c.budgetLeft(); bounded {
-		options.Budget = max(left, 0.01)
-	}
+	options.Account = "fleet/" + c.state.Spell.Started.Format(time.RFC3339Nano) // so that all of its ticks spend one budget
 	if t.Hold != "" {
 		_, err = c.fleet.Retry(ctx, caller, api.RetryRequest{Task: t.ID, Options: options})
 	} else {
@@ -132,7 +130,7 @@ func (c *Crew) takeOutcomes(s survey, now time.Time) (settled bool) {
 		switch {
 		case t == nil:
 			c.state.Drop(tick.Task)
-		case !t.Status.Closed() && s.taken(t.ID):
+		case !t.Status.Closed() && s.taken(t.ID) && !c.stranded(s, *t):
 			c.state.Tick(t.ID).Running = true // a person may have taken it up again
 		case !t.Status.Closed() && t.Status != s.work[t.ID].Status && s.work[t.ID].Task != "":
 			// It moved during the survey, and the next look will tell.
@@ -145,6 +143,12 @@ func (c *Crew) takeOutcomes(s survey, now time.Time) (settled bool) {
 		}
 	}
 	return settled
+}
+
+// stranded reports whether a finished task only waits to land after one that waits for a person.
+// It lands by itself afterwards, and must not hold a slot until then.
+func (c *Crew) stranded(s survey, t task.Task) bool {
+	return t.Status == task.Ready && s.work[t.ID].Phase == api.Queued && !c.fleet.Moving(t.ID)
 }
 
 // outcome judges a task that is at rest.
@@ -161,7 +165,7 @@ func (c *Crew) outcome(s survey, t task.Task) (rota.Outcome, string) {
 		return rota.Deferred, "was given up"
 	case t.Hold == task.Failed:
 		return c.failure(t), "failed: " + t.HoldReason
-	case t.Status == task.Ready:
+	case t.Status == task.Ready && s.work[t.ID].Halted == "":
 		return rota.Changed, "is ready"
 	case t.Hold != "":
 		return rota.Deferred, "is held (" + string(t.Hold) + ")"

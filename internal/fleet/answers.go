@@ -43,18 +43,20 @@ func (f *Fleet) AnswerQuestion(ctx context.Context, caller api.Caller, req api.A
 	if q.Answer == "" {
 		correction = fmt.Sprintf("A person has answered the question %q:\n\n%s\n\nSee that the work matches.", q.Text, text)
 	}
-	j := f.job(t.ID)
+	j, retry := f.job(t.ID), api.RetryRequest{Task: t.ID, Message: text}
+	retry.Attended = j != nil && j.get().Options.Attended
 	switch atRest := !t.Status.Closed() && (j == nil || !j.hasWorker()); {
 	case q.Holds && t.Hold == task.Question:
 		result.Task, result.Effect = t.ID, "task "+t.ID+" goes on with it"
-		_, err = f.Retry(ctx, caller, api.RetryRequest{Task: t.ID, Message: text})
+		_, err = f.Retry(ctx, caller, retry)
 	case question.Same(q.Answer, text):
 		result.Effect = "the work already follows it"
 	case t.ID == "" || t.Hidden || t.Status == task.Cancelled:
 		result.Effect = "it is on the board"
 	case atRest && t.Branch != "":
 		result.Task, result.Effect = t.ID, "task "+t.ID+" goes back to its author with it"
-		_, err = f.Retry(ctx, caller, api.RetryRequest{Task: t.ID, Message: correction})
+		retry.Message = correction
+		_, err = f.Retry(ctx, caller, retry)
 	default:
 		var added []task.Task
 		follow := task.Task{Title: fmt.Sprintf("Apply the answer to question %d", q.ID), Description: "This follows " + t.ID + ", " + t.Title + ". " + correction, After: task.IDs{t.ID}, Role: t.Role, Epic: t.Epic}

@@ -80,7 +80,7 @@ func (s *scheduler) findArrivals(ctx context.Context) {
 			landed, _ = f.Repo.Landed(ctx, t.Branch, t.Base) // a failure is a no
 		}
 		if t.PR != "" && !landed {
-			landed = f.mergedAs(ctx, t.PR, j.currentBatch().env) != ""
+			landed = f.lookUp(ctx, t.PR, j.currentBatch().env).ended()
 			s.lookAgainLater()
 		}
 		if landed {

@@ -218,7 +218,12 @@ func (w *worker) catchUp(ctx context.Context) error {
 	if err := w.update(func(t *task.Task) { t.Start = start }); err != nil {
 		return err
 	}
-	return w.job.set(func(o *order) { o.Merges, o.Rebase, o.SetUp = nil, "", false })
+	return w.job.set(func(o *order) {
+		if o.Rebase == "" {
+			o.Mended = start
+		}
+		o.Merges, o.Rebase, o.ForFixer, o.SetUp = nil, "", "", false
+	})
 }
 
 // merge merges a commit into the worktree. Conflicts go to a fixer.
@@ -245,6 +250,7 @@ func (w *worker) merge(ctx context.Context, commit string) error {
 	if err != nil {
 		return err
 	}
+	s.message = w.job.get().ForFixer
 	s.context = "## The merge\n\nThe task above is not yours to do: it is here to tell you what this branch is for. Commit `" + commit +
 		"` is being merged into it, and these files conflict:\n\n" + roles.Quote(strings.Join(conflicts, "\n"))
 	if err := s.perform(ctx, nil); err != nil {

@@ -38,6 +38,10 @@ type order struct {
 	// Rebase is the base commit among Merges, from which the change is then measured.
 	Rebase  string `json:"rebase,omitempty"`
 	Repairs int    `json:"repairs,omitempty"`
+	// Mended is the commit in which a fixer joined the prerequisites. The task's change starts after it.
+	Mended string `json:"mended,omitempty"`
+	// ForFixer is a person's answer to a fixer's question.
+	ForFixer string `json:"for_fixer,omitempty"`
 	// BuiltOn are the tasks whose work had not landed when the branch took it in.
 	BuiltOn []string `json:"built_on,omitempty"`
 

@@ -77,15 +77,28 @@ func (w *worker) keptForPerson(ctx context.Context, o order) (string, error) {
 		return "its pull request is open: " + w.task.PR, nil
 	case o.landing() == config.LandAsk:
 		return "it waits to be landed", nil
-	case o.Asked != "":
+	case o.Asked != "" && o.Repairs == 0:
 		return "", nil
+	case o.Asked != "": // but the person has not seen the repair
+		return w.changesSettings(ctx, o)
 	case o.landing() == config.LandMerge && w.settings.Check == "":
 		return `it is unchecked, so it does not land by itself; set check, or check = "none"`, nil
 	}
 	if role, _ := w.role(authorRole(w.task)); role.Advises {
 		return "its role only advises, yet it changed code, so only a person can land it", nil
 	}
-	paths, err := w.repo.ChangedPaths(ctx, w.task.Start, w.task.Branch)
+	return w.changesSettings(ctx, o)
+}
+
+// changesSettings says so if an agent has touched the files that set its own gates.
+func (w *worker) changesSettings(ctx context.Context, o order) (_ string, err error) {
+	from := w.task.Start
+	if o.Mended != "" {
+		if from, err = w.repo.MergeBase(ctx, w.task.Base, w.task.Branch); err != nil {
+			return "", err
+		}
+	}
+	paths, err := w.repo.ChangedPaths(ctx, from, w.task.Branch)
 	if slices.ContainsFunc(paths, func(path string) bool {
 		path = strings.ToLower(path) // some file systems ignore case
 		return path == ".muster" || strings.HasPrefix(path, ".muster/")
@@ -129,13 +142,20 @@ func (w *worker) awaitPrerequisites(o order) error {
 func (w *worker) testedTip(ctx context.Context) (string, error) {
 	tip, err := w.repo.Resolve(ctx, w.task.Branch)
 	o := w.job.get()
-	if err != nil || o.Asked != "" || o.Tested == "" {
+	if err != nil || o.Asked != "" {
 		return tip, err
 	}
-	if patch, err := w.patchKey(ctx, tip); err != nil || patch == o.Tested {
-		return tip, err
+	patch, err := w.patchKey(ctx, tip)
+	switch {
+	case err != nil:
+		return "", err
+	case patch != o.Tested:
+		w.tell(record.EventProgress, "its branch is not one that was tested")
+	case patch != o.Approved[string(task.Review)] && w.settings.Reviews(o.Options.Land):
+		w.tell(record.EventProgress, "it has not been reviewed")
+	default:
+		return tip, nil
 	}
-	w.tell(record.EventProgress, "its branch has changed since it was tested")
 	first, _ := w.settings.Flow.After(task.Active)
 	return "", w.moveTo(first.Status)
 }
@@ -168,8 +188,8 @@ func (w *worker) awaitQuiet(ctx context.Context, o order) error {
 // landedAs returns the base's commit that has a task's work, or "".
 func (w *worker) landedAs(ctx context.Context, t task.Task, merge string) (string, error) {
 	if t.PR != "" {
-		if commit := w.mergedAs(ctx, t.PR, w.batch.env); commit != "" {
-			return commit, nil
+		if commit, err := w.pullRequestOutcome(ctx); err != nil || commit != "" {
+			return commit, err
 		}
 	}
 	landed, err := w.repo.Landed(ctx, t.Branch, t.Base)

@@ -32,7 +32,7 @@ type tab struct {
 func (s *session) account() record.Account {
 	return record.Account{
 		Run: s.run.ID, Role: s.run.Role, Owner: cmp.Or(s.probingFor, authorRole(s.task)),
-		Request: s.batch.id, Attended: s.job.get().Options.Attended,
+		Request: s.job.get().Options.Account, Attended: s.job.get().Options.Attended,
 	}
 }
 
@@ -91,7 +91,7 @@ func (s *session) allowance() (budget.Decision, error) {
 	now := time.Now()
 	decision, err := s.Books.Allowance(s.settings.Budget, s.account(), s.job.get().Options.Budget, now)
 	announce := func(kind record.EventType, g budget.Gauge) {
-		if news, _ := s.Books.IsNews(g, s.batch.id, now); news { // a store that fails does so louder elsewhere
+		if news, _ := s.Books.IsNews(g, s.account().Request, now); news { // a store that fails does so louder elsewhere
 			s.tell(kind, "%s", g)
 		}
 	}

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -88,6 +89,7 @@ func (w *worker) createPullRequest(ctx context.Context) (string, error) {
 type pullRequest struct {
 	URL         string `json:"url"`
 	State       string `json:"state"`
+	Head        string `json:"headRefOid"`
 	MergeCommit struct {
 		OID string `json:"oid"`
 	} `json:"mergeCommit"`
@@ -97,7 +99,7 @@ func (f *Fleet) viewPullRequest(ctx context.Context, name string, env environ.En
 	if strings.HasPrefix(name, "-") {
 		return pr, fault.New(PullRequestFailed, "%q is not a pull request", name)
 	}
-	printed, err := f.gh(ctx, env, "", "pr", "view", name, "--json", "url,state,mergeCommit")
+	printed, err := f.gh(ctx, env, "", "pr", "view", name, "--json", "url,state,mergeCommit,headRefOid")
 	if err != nil {
 		return pr, err
 	}
@@ -105,16 +107,41 @@ func (f *Fleet) viewPullRequest(ctx context.Context, name string, env environ.En
 	return pr, err
 }
 
-// mergedAs returns the commit that a pull request was merged as, or "" if it is not known to be.
-func (f *Fleet) mergedAs(ctx context.Context, url string, env environ.Env) string {
+// lookUp returns a pull request. One that cannot be seen counts as open.
+func (f *Fleet) lookUp(ctx context.Context, url string, env environ.Env) pullRequest {
 	pr, err := f.viewPullRequest(ctx, url, env)
 	if err != nil {
 		slog.Warn("cannot look at a pull request", "url", url, "error", err)
 	}
-	if pr.State != "MERGED" {
-		return ""
+	return pr
+}
+
+func (pr pullRequest) ended() bool { return pr.State == "MERGED" || pr.State == "CLOSED" }
+
+// pullRequestOutcome returns the commit that the task's pull request was merged as, or "" while
+// it is open. If it ended without all of the branch's work, the task goes to a person.
+func (w *worker) pullRequestOutcome(ctx context.Context) (string, error) {
+	url := w.task.PR
+	pr := w.lookUp(ctx, url, w.batch.env)
+	if !pr.ended() {
+		return "", nil
 	}
-	return pr.MergeCommit.OID
+	problem := "was closed without being merged"
+	if pr.State == "MERGED" {
+		// A head that is not here was pushed by someone else, on top of ours.
+		head, _ := w.repo.Tip(ctx, cmp.Or(pr.Head, w.task.Branch))
+		if contains, _ := w.repo.IsAncestor(ctx, w.task.Branch, head); head == "" || contains {
+			return pr.MergeCommit.OID, nil
+		}
+		if later, err := w.repo.CodeChanged(ctx, head, w.task.Branch); err != nil || !later {
+			return pr.MergeCommit.OID, err
+		}
+		problem = "was merged without its latest commits"
+	}
+	if err := w.update(func(t *task.Task) { t.PR = "" }); err != nil {
+		return "", err
+	}
+	return "", held(task.NeedsReview, "its pull request %s %s; land it again, or discard it", url, problem)
 }
 
 func findGH(env environ.Env) (string, error) {

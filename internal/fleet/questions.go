@@ -101,7 +101,7 @@ func (s *session) probe(ctx context.Context, q question.Question) (opinions []qu
 // runProbe takes a hidden task through one run. Its job is parked and unlisted, so the scheduler leaves it be.
 func (s *session) runProbe(ctx context.Context, t task.Task) record.Run {
 	asker := s.job.get().Options
-	options := api.Options{Permissions: dispatch.Work, Parallel: asker.Parallel, Preset: asker.Preset, Seats: asker.Seats, Budget: asker.Budget}
+	options := api.Options{Permissions: dispatch.Work, Parallel: asker.Parallel, Preset: asker.Preset, Seats: asker.Seats, Budget: asker.Budget, Account: asker.Account}
 	w := &worker{
 		Fleet: s.Fleet, batch: s.batch, repo: s.repo, hasSlot: true, task: t, settings: s.settings, probingFor: authorRole(s.task),
 		job: &job{fleet: s.Fleet, task: t.ID, batch: s.batch, order: order{Task: t.ID, Batch: s.batch.id, Options: options, Phase: api.Parked}},

@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,6 +51,7 @@ func (f *Fleet) newRequest(caller api.Caller, req api.WorkRequest) (*request, er
 	if req.Parallel < 0 || req.Parallel > config.MaxParallel {
 		return nil, fault.New(fault.Usage, "--parallel %d is not between 1 and %d", req.Parallel, config.MaxParallel).WithHint("give a number in that range")
 	}
+	req.Account = cmp.Or(req.Account, rand.Text())
 	return &request{f, req, caller.Dir, env, f.Repo.WithEnv(env), settings}, nil
 }
 

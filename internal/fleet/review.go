@@ -152,6 +152,10 @@ func (w *worker) dossier() (string, error) {
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "## What its author says\n\n%s\n", roles.Quote(strings.TrimSpace(author.Summary+"\n\n"+author.Body)))
+	if mended := w.job.get().Mended; mended != "" {
+		fmt.Fprintf(&text, "\n## A repair that lands with it\n\nIts prerequisites conflicted, and another agent joined them before the change began. "+
+			"Review that too: `git log --first-parent --remerge-diff %s..%s -- . ':!.muster/results'`\n", w.task.Base, mended)
+	}
 	for _, check := range checksOf(w.task, task.CheckExpectation) {
 		for _, e := range slices.Backward(evidence) {
 			if e.Command == check.Run && e.Verdict == record.Noted {

@@ -127,7 +127,8 @@ func (f *Fleet) Retry(ctx context.Context, caller api.Caller, req api.RetryReque
 	if err != nil {
 		return api.Cursor{}, err
 	}
-	if t.Hold == task.Question && message != "" {
+	answers := t.Hold == task.Question && message != ""
+	if answers {
 		f.closeQuestion(t, message)
 		message = "You asked: " + t.HoldReason + "\n\nThe answer:\n\n" + message
 	} else if message != "" {
@@ -160,7 +161,13 @@ func (f *Fleet) Retry(ctx context.Context, caller api.Caller, req api.RetryReque
 		if req.Answers != nil {
 			o.Options.Answers = req.Answers
 		}
-		o.Rounds, o.Repairs, o.Rejected = 0, 0, ""
+		if o.Options.Attended = req.Attended; req.Budget != 0 {
+			o.Options.Account = r.Account
+		}
+		if o.Rounds, o.Repairs, o.Rejected = 0, 0, ""; answers && len(o.Merges) > 0 {
+			o.ForFixer = message
+			return nil
+		}
 		if t.Status != task.Active || len(o.Merges) > 0 && message == "" {
 			return nil
 		}
