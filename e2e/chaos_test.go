@@ -24,13 +24,14 @@ func TestChaosLandsEveryTaskOnce(t *testing.T) { landThroughChaos(t, 1, 6, 24) }
 // The seed decides the plan and the kills, though not the instruction that each one meets.
 type chaos struct {
 	planBox
-	random *rand.Rand
-	client *sandbox.Process
-	after  map[string][]string
-	red    map[string]bool // tasks whose first attempt fails the check
-	shared []string        // tasks that conflict with each other
-	struck map[string]int  // by run, how often the test ended its agent
-	tally  map[string]int
+	random  *rand.Rand
+	client  *sandbox.Process
+	after   map[string][]string
+	red     map[string]bool // tasks whose first attempt fails the check
+	shared  []string        // tasks that conflict with each other
+	struck  map[string]int  // by run, how often the test ended its agent
+	tally   map[string]int
+	allowed int
 }
 
 func landThroughChaos(t *testing.T, seed uint64, tasks, kills int) {
@@ -41,16 +42,17 @@ func landThroughChaos(t *testing.T, seed uint64, tasks, kills int) {
 	}
 	c.plan(tasks)
 	c.startClient()
+	c.Eventually("the run to begin", func() bool { return c.client.Output().Stderr != "" })
 	for kill := range kills {
 		// The work is held to the pace of the kills, and the kills for a moment to that of the work, so that they meet every step.
 		due := kill * tasks / kills
-		c.Write(c.gate(due), "")
+		c.allow(due + 1)
 		testkit.Poll(time.Second, func() bool { return len(c.history()) >= due-1 })
 		time.Sleep(time.Duration(c.random.IntN(250)) * time.Millisecond)
 		for !c.strike() {
 		}
 	}
-	c.Write(c.gate(tasks-1), "")
+	c.allow(tasks)
 	c.client.Wait().OK()
 	t.Log("kills:", c.tally)
 	c.audit(tasks)
@@ -58,7 +60,12 @@ func landThroughChaos(t *testing.T, seed uint64, tasks, kills int) {
 	wantNothingLeft(t, c.Sandbox)
 }
 
-func (c *chaos) gate(task int) string { return fmt.Sprintf("%s/gate%d", c.Root, task) }
+// allow lets so many tasks in all go past the middle of their work.
+func (c *chaos) allow(tasks int) {
+	for ; c.allowed < tasks; c.allowed++ {
+		c.Write(fmt.Sprint(c.Dir, "/ticket", c.allowed), "")
+	}
+}
 
 // plan adds tasks whose scripts, like an agent, go by what they find, since any may be cut off and begun again.
 func (c *chaos) plan(tasks int) {
@@ -70,7 +77,7 @@ func (c *chaos) plan(tasks int) {
 			c.after[id] = []string{fmt.Sprint("t", 1+c.random.IntN(i))}
 			flags = []string{"--after", c.after[id][0]}
 		}
-		steps := []string{"write " + id + ".txt x", untilFile(c.Sandbox, fmt.Sprint("gate", i))}
+		steps := []string{"write " + id + ".txt x", fmt.Sprintf("sh until [ -e ~/%s.go ]; do set -- ~/ticket*; { [ -e $1 ] && mv $1 ~/%[1]s.go; } || sleep 0.1; done", id)}
 		switch c.random.IntN(4) {
 		case 0:
 			c.shared = append(c.shared, id)
@@ -83,10 +90,7 @@ func (c *chaos) plan(tasks int) {
 	}
 }
 
-func (c *chaos) startClient() {
-	c.client = c.Start("run", "--all", "--land", "merge")
-	c.Eventually("the run to begin", func() bool { return c.client.Output().Stderr != "" })
-}
+func (c *chaos) startClient() { c.client = c.Start("run", "--all", "--land", "merge") }
 
 // strike kills something, and reports false if there was nothing of the kind to kill.
 func (c *chaos) strike() bool {

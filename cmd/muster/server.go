@@ -112,6 +112,9 @@ func (c *cli) serverCommand() *cobra.Command {
 	var force bool
 	stop := verb("stop", "Stop the server and end every pane", func(ctx context.Context, _ []string) error {
 		was, err := api.ServerStop.Call(ctx, c.runningClient(), api.StopRequest{Force: force})
+		if fault.Is(err, project.NotRunning) && c.host == "" && c.project().Kept() {
+			was, err = api.ServerStop.Call(ctx, c.client(), api.StopRequest{Force: force}) // only a server can end the panes
+		}
 		if fault.Is(err, project.NotRunning) {
 			return show(c, serverResult{}, nil, func(serverResult) { c.say("No server is running.") })
 		}

@@ -21,6 +21,7 @@ type Server struct {
 	Repository string `json:"repository,omitempty"`
 	Panes      int    `json:"panes"`
 	Agents     int    `json:"agents"`
+	Goroutines int    `json:"goroutines,omitempty"`
 }
 
 // StopRequest ends the server and every pane.

@@ -8,6 +8,9 @@ import (
 // CrashLoop is the code for servers that keep dying.
 const CrashLoop fault.Code = "server_crash_loop"
 
+// Kept reports whether a keeper holds the panes of a project that has no server.
+func (p Project) Kept() bool { return keeper.Running(p.Runtime()) }
+
 // Crashing describes the crash loop that the project's server is in, or lately was. It is nil if there is none.
 func (p Project) Crashing() *fault.Error {
 	crashes, found := keeper.CrashLoop(p.Runtime())

@@ -68,6 +68,12 @@ func Dial(config Config) (client *Client, held Holdings, err error) {
 	return client, held, err
 }
 
+// Running reports whether a keeper is in dir. Call it only while no server is.
+func Running(dir string) bool {
+	conn, err := net.Dial("unix", filepath.Join(dir, socketName))
+	return err == nil && conn.Close() == nil
+}
+
 func dial(config Config) (*Client, Holdings, error) {
 	if err := privateDir(config.Dir); err != nil {
 		return nil, Holdings{}, err

@@ -1,6 +1,8 @@
 package keeper
 
 import (
+	"errors"
+	"io"
 	"log"
 	"net"
 	"os"
@@ -110,7 +112,9 @@ func (k *keeper) greet(conn *net.UnixConn) {
 	s := &session{wire: wire{conn: conn}, requests: make(chan message)}
 	hello, err := s.hello()
 	if err != nil {
-		log.Printf("keeper: refused a connection: %v", err)
+		if !errors.Is(err, io.EOF) { // which is only Running
+			log.Printf("keeper: refused a connection: %v", err)
+		}
 		s.answer(hello, message{}, err)
 		_ = conn.Close()
 		return
