@@ -95,7 +95,7 @@ func (p *Pane) pump(fd uintptr) int {
 	room := p.journal.Room()
 	n := readWaiting(int(fd), room)
 	if n > 0 {
-		p.parse(room[:n])
+		p.survive(func() { p.parse(room[:n]) })
 	}
 	return n
 }

@@ -43,7 +43,7 @@ func (h *Host) adopt(record *keeper.Pane) (*Pane, error) {
 	p.size.Cols, p.size.Rows = p.screen.Size()
 	p.resizePty(p.size) // the last server may have died within a resize
 	if output := p.journal.Unhandled(); len(output) > 0 {
-		p.parse(output)
+		p.survive(func() { p.parse(output) })
 	}
 	if !whole {
 		p.forceRepaint()

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/config"
 	"muster/internal/record"
@@ -208,7 +209,9 @@ func (s *scheduler) launch(j *job, hasSlot bool) {
 	j.enter(api.Working, "starting", nil)
 	s.running.Go(func() {
 		defer stop(nil)
-		w.work(ctx)
+		if bug := fault.Contain("task "+j.task, func() { w.work(ctx) }); bug != nil {
+			j.enter(api.Parked, bug.Message, nil)
+		}
 		// Counted first, so that no waiter sees the job at rest with nothing about to follow it.
 		s.asked.Add(1)
 		j.mu.Lock()

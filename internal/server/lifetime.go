@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -183,7 +184,7 @@ func (s *server) routeLifetime(r *api.Router) {
 func (s *server) describe() api.Server {
 	described := api.Server{
 		Running: true, PID: os.Getpid(), KeeperPID: s.host.KeeperPID(), APIVersion: api.Version,
-		Socket: s.socket(), Panes: s.mux.Occupied(), Agents: len(s.roster.Members()),
+		Socket: s.socket(), Panes: s.mux.Occupied(), Agents: len(s.roster.Members()), Goroutines: runtime.NumGoroutine(),
 	}
 	if s.repo != nil {
 		described.Repository = s.repo.Root
