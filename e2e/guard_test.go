@@ -54,6 +54,9 @@ func TestGuardLetsAPaneCloseOnlyWhatItCreated(t *testing.T) {
 	}
 	callerIn(s, child)("pane", "close", mine).Fails(server.NotCreator)
 	me("server", "stop", "--force").Fails(server.NeedsPerson)
+	me("trust").Fails(server.NeedsPerson)
+	me("config", "set", "land", "merge").Fails(server.NeedsPerson)
+	s.Exec("env", "MUSTER_RUN=r7", "muster", "--json", "server", "stop", "--force").Fails(server.NeedsPerson)
 	me("pane", "close", "w9:p9").Fails("pane_not_found")
 	if s.JSON("pane", "list").Field("panes.length") != before || s.JSON("collect", "r1").Field("run.outcome") != "running" {
 		t.Fatal("a refused call changed something")

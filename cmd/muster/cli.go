@@ -58,11 +58,15 @@ func (c *cli) client() *api.Client { return c.clientAt(c.dir) }
 
 // clientAt is client for another folder of the same machine, such as an api.Project's.
 func (c *cli) clientAt(dir string) *api.Client {
+	// A run's agent is one on every server, and not only on the one that has its pane.
+	inRun := c.env.Get("MUSTER_RUN") != ""
 	if c.link != nil {
-		return c.link.Client(dir)
+		client := c.link.Client(dir)
+		client.Caller.Agent = inRun
+		return client
 	}
 	p := project.Find(dir, c.env)
-	client := &api.Client{Dial: p.Connect, Caller: api.Caller{Dir: dir, Env: c.env, PID: os.Getpid()}}
+	client := &api.Client{Dial: p.Connect, Caller: api.Caller{Dir: dir, Env: c.env, PID: os.Getpid(), Agent: inRun}}
 	if place, inside := detect.Inside(c.env.Get); inside && place.Socket == p.Socket() {
 		client.Caller.Pane = place.PaneID
 	}
@@ -101,7 +105,9 @@ func (c *cli) paneClient() *api.Client {
 // runningClient is paneClient, but starts nothing.
 func (c *cli) runningClient() *api.Client {
 	if c.link != nil {
-		return c.link.RunningClient(c.dir)
+		client := c.link.RunningClient(c.dir)
+		client.Caller = c.client().Caller
+		return client
 	}
 	client := c.paneClient()
 	if socket := c.env.Get("MUSTER_SOCKET"); socket != "" {

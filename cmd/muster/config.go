@@ -2,11 +2,14 @@ package main
 
 import (
 	"context"
+	"os"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/cobra"
 
+	"muster/detect"
 	"muster/fault"
+	"muster/internal/api"
 	"muster/internal/config"
 	"muster/internal/project"
 	"muster/internal/server"
@@ -47,12 +50,20 @@ func (c *cli) readSetting(from config.Sources, key string) (setting, error) {
 	return setting{Key: key, Value: value}, err
 }
 
-// refuseInRun keeps a run's agent from loosening its own gates by mistake.
-func (c *cli) refuseInRun(what string) error {
-	if c.env.Get("MUSTER_RUN") == "" {
+// requirePerson keeps an agent from loosening its own gates by mistake.
+func (c *cli) requirePerson(ctx context.Context, what string) error {
+	place, inside := detect.Inside(c.env.Get)
+	if c.env.Get("MUSTER_RUN") != "" {
+		return fault.New(server.NeedsPerson, "a run's agent cannot %s", what).WithHint("say in your result what the user should change")
+	}
+	if !inside {
 		return nil
 	}
-	return fault.New(server.NeedsPerson, "a run's agent cannot %s", what).WithHint("say in your result what the user should change")
+	client := &api.Client{Dial: dialSocket(place.Socket), Caller: api.Caller{Pane: place.PaneID, PID: os.Getpid()}}
+	if _, err := api.AsPerson.Call(ctx, client, api.ID{ID: what}); fault.Is(err, server.NeedsPerson) {
+		return err
+	}
+	return nil // the pane's server may be long gone
 }
 
 func (c *cli) printSetting(s setting) {
@@ -83,7 +94,7 @@ func (c *cli) configCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := c.refuseInRun("change the settings"); err != nil {
+		if err := c.requirePerson(ctx, "change the settings"); err != nil {
 			return err
 		}
 		if err := config.Set(from, args[0], args[1]); err != nil {

@@ -37,7 +37,7 @@ func (c *cli) initCommand() *cobra.Command {
 		if list {
 			return c.listTemplates()
 		}
-		if err := c.refuseInRun("set a project up"); err != nil {
+		if err := c.requirePerson(ctx, "set a project up"); err != nil {
 			return err
 		}
 		var brief string

@@ -173,7 +173,10 @@ func (c *cli) trustCommand() *cobra.Command {
 		Repository string `json:"repository"`
 	}
 	var revoke bool
-	cmd := verb("trust", "Let this repository's settings and board run commands", func(context.Context, []string) error {
+	cmd := verb("trust", "Let this repository's settings and board run commands", func(ctx context.Context, _ []string) error {
+		if err := c.requirePerson(ctx, "trust a repository"); err != nil && !revoke {
+			return err
+		}
 		gitDir, err := worktree.Locate(c.dir)
 		if err != nil {
 			return err

@@ -7,6 +7,9 @@ var (
 	ServerStop    = Op[StopRequest, Server]{Name: "server.stop", AnyVersion: true}
 	ServerRestart = Op[RestartRequest, Server]{Name: "server.restart", AnyVersion: true}
 
+	// AsPerson fails unless the caller is a person, who may do what the ID says.
+	AsPerson = Op[ID, None]{Name: "server.as_person", Repeatable: true}
+
 	// Watch returns the overview once it differs from the one that the caller has.
 	Watch = Op[WatchRequest, Overview]{Name: "server.watch", Repeatable: true}
 )

@@ -99,7 +99,14 @@ func runCommand(client net.Conn, dir string, env environ.Env) {
 		return send(client, o)
 	}
 	self, _ := os.Executable() // without it Run fails, and says so
-	cmd := exec.Command(self, command.Args...)
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	go func() {
+		_, _ = io.Copy(io.Discard, client) // until the caller leaves
+		cancel()
+	}()
+	cmd := exec.CommandContext(ctx, self, command.Args...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.Dir, cmd.Env, cmd.Stdin = dir, env, strings.NewReader(command.Input)
 	cmd.Stdout = writer(func(p []byte) error { return emit(output{Stdout: p}) })
 	cmd.Stderr = writer(func(p []byte) error { return emit(output{Stderr: p}) })

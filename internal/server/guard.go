@@ -24,6 +24,12 @@ const (
 func (s *server) routeGuards(r *api.Router) {
 	reserve(s, r, api.ServerStop, "stop the server, which would end every pane")
 	reserve(s, r, api.QuestionAnswer, "answer a question that was put to a person")
+	api.Handle(r, api.AsPerson, func(_ context.Context, caller api.Caller, what api.ID) (api.None, error) {
+		if s.guarded(caller) {
+			return api.None{}, reserved(what.ID)
+		}
+		return api.None{}, nil
+	})
 	s.guardPanes(r)
 	if s.fleet != nil {
 		s.guardTasks(r)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/api"
 	"muster/panes"
@@ -33,6 +34,10 @@ func (s *server) send(_ context.Context, _ api.Caller, req api.SendRequest) (api
 	term, err := s.mux.Terminal(s.paneID(req.Pane))
 	if err != nil {
 		return api.PaneResult{}, err
+	}
+	if m := s.roster.InPane(term.ID()); m != nil && m.Held() {
+		return api.PaneResult{}, fault.New(dispatch.InputBusy, "a person has taken pane %s over", term.ID()).
+			WithHint("try again once they have handed it back").Temporary()
 	}
 	var modes screen.Modes
 	term.View(func(shown *screen.Screen) { modes = shown.Modes() })
