@@ -82,6 +82,9 @@ func TestSessionKeepsADraftFromPrompts(t *testing.T) {
 	term.Type("half a li")
 	term.Await("half a li")
 	s.JSON("agent", "prompt", "a", "held").Fails(dispatch.InputBusy)
+	s.JSON("agent", "send-keys", "a", "Enter").Fails(dispatch.InputBusy)
+	s.JSON("pane", "focus", "w1:p1").OK()
+	term.Await("asks for your attention")
 
 	// Moving away hands the pane back, and the draft still keeps prompts out.
 	term.Press(prefixKey, "p")
@@ -122,6 +125,27 @@ func TestSessionPromptsMarkedAgentsAndKeepsRefusedText(t *testing.T) {
 	term.Await("Refused.*nowhere", "kept as a")
 	term.Press(prefixKey, "a")
 	term.Await("New task", "x, edited")
+}
+
+func TestSessionSendsAgainOnlyToThoseThatRefused(t *testing.T) {
+	t.Parallel()
+	s := sessionBox(t, sandbox.WithFake("fake"))
+	s.JSON("agent", "start", "a", "--kind", "fake").OK()
+	s.JSON("agent", "start", "b").OK()
+	term := openSession(t, s, 160, 30, "")
+	term.Await("IDLE 2")
+	term.Press(prefixKey, "s", "Space", "j", "Space", "m", "h", "i")
+	term.Await("Prompt a, b")
+	s.JSON("agent", "prompt", "b", "[[sleep 100ms]] [[exit]]", "--wait").Fails(dispatch.NotRunning)
+	term.Press("Enter")
+	term.Await("Confirmed by a", "Refused")
+	term.Press("m")
+	term.Await("Prompt a, b")
+	term.Press("Enter")
+	term.Await("a has it already")
+	if got := s.Fake("fake").Prompts(); len(got) != 1 {
+		t.Errorf("the agent got %q", got)
+	}
 }
 
 func TestSessionComparesAgentsThenReviewsAndLands(t *testing.T) {

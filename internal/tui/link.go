@@ -10,6 +10,8 @@ import (
 
 const (
 	reconnectBound = time.Minute
+	// writeBound keeps a server that has stopped reading from freezing the keys, detach among them.
+	writeBound     = 10 * time.Second
 	reconnectPause = 100 * time.Millisecond
 )
 
@@ -29,7 +31,13 @@ func (k *link) send(frames []api.Frame) {
 	for _, frame := range frames {
 		k.out = frame.Append(k.out)
 	}
+	stalled := time.AfterFunc(writeBound, k.close)
+	defer stalled.Stop()
 	_, _ = k.stream.Write(k.out)
+}
+
+func isTyping(frame api.Frame) bool {
+	return frame.Kind == api.KeyFrame || frame.Kind == api.PasteFrame
 }
 
 // adopt makes a stream the session's. Like connect, it is called within a step.

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -204,7 +205,9 @@ func (l *loop) step(change func()) {
 	frame := l.session.frame()
 	effects := l.session.Effects
 	l.session.Effects = ui.Effects{}
-	l.link.send(effects.Frames)
+	if l.link.send(effects.Frames); l.link == nil && slices.ContainsFunc(effects.Frames, isTyping) {
+		l.session.Fail(fault.New(api.Disconnected, "what you typed was not sent, as the server is away"))
+	}
 	for _, command := range effects.Commands {
 		l.start(command)
 	}

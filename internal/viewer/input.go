@@ -95,6 +95,11 @@ func (v *Viewer) wake(m *roster.Member) {
 	defer cancel()
 	if _, err := m.Rouse(ctx); err != nil {
 		v.signal(api.Signal{Error: fault.From(err)})
+		v.locked(func() {
+			if v.hold.member == m && m.Profile().Asleep {
+				v.handBack() // so that the next key tries again
+			}
+		})
 	}
 }
 

@@ -36,7 +36,12 @@ func (v *Viewer) lead() {
 // look reads the tree again.
 func (v *Viewer) look() {
 	if pane, count := v.hub.Mux.Summons(); count != v.summons && !v.watching {
-		v.summons, v.spot.Pane = count, pane
+		// The rest of a sentence, and its Enter, must not go to another agent.
+		if v.summons = count; v.hold.member == nil {
+			v.spot.Pane = pane
+		} else if pane != v.spot.Pane {
+			v.notice("Pane %s asks for your attention.", pane)
+		}
 	}
 	was := v.sight.Spot
 	v.sight = v.hub.Mux.Look(v.spot, v.area)

@@ -107,8 +107,8 @@ func (v *Viewer) locked(work func()) {
 
 func (v *Viewer) arrive() {
 	v.lead()
-	v.goTo(v.spot.Pane)
-	if v.takeNow {
+	wanted := v.spot.Pane
+	if v.goTo(wanted); v.takeNow && (wanted == "" || wanted == v.spot.Pane) {
 		v.take()
 	}
 }

@@ -28,6 +28,25 @@ const (
 type Drafts struct {
 	texts    map[string]string
 	dispatch *dispatchFields
+	// served has who took a text that others refused, so that sending it again skips them.
+	served map[sending]bool
+}
+
+type sending struct{ to, text string }
+
+// once calls send, unless the recipient has taken this very text already.
+func (d *Drafts) once(to, text string, all *receipts, send func(receipt func(string, error))) {
+	if d.served[sending{to, text}] {
+		all.add(to+" has it already.", nil)
+		return
+	}
+	send(func(line string, err error) {
+		if d.served == nil {
+			d.served = map[sending]bool{}
+		}
+		d.served[sending{to, text}] = err == nil
+		all.add(line, err)
+	})
 }
 
 func (d *Drafts) keep(name, text string) {
@@ -112,7 +131,11 @@ func (v *view) Update(msg tea.Msg) {
 }
 
 func (v *view) keep() {
-	if text := v.area.Value(); text != v.Text {
+	text := v.area.Value()
+	if history := v.host.Project.History; v.recalled > 0 && slices.Contains(history, text) {
+		text = v.unsent // looking at the history replaces nothing
+	}
+	if text != v.Text {
 		v.drafts.keep(v.Name, text)
 	} else {
 		v.drafts.keep(v.Name, "")
@@ -159,11 +182,16 @@ func (v *view) submit() {
 	h.Project.History = append(slices.DeleteFunc(h.Project.History, func(old string) bool { return old == text }), text)
 	h.Send(api.Command{Verb: api.Remember, Text: text})
 	v.Submit(text, func(err error) {
-		if err != nil {
-			v.drafts.keep(v.Name, text)
-			h.Fail(err)
-			h.Notice.Text += " (Your text is kept as a draft.)"
+		if err == nil {
+			clear(v.drafts.served)
+			return
 		}
+		if h.Fail(err); v.drafts.texts[v.Name] != "" {
+			h.Notice.Text += " (Your text is in the history.)"
+			return
+		}
+		v.drafts.keep(v.Name, text)
+		h.Notice.Text += " (Your text is kept as a draft.)"
 	})
 }
 

@@ -52,7 +52,7 @@ func Dispatch(h *ui.Host, drafts *Drafts) {
 			all := collect(h, len(f.agents.chosen()), done)
 			for _, kind := range f.agents.chosen() {
 				options := api.Options{Agent: kind, Model: f.model.Value(), Permissions: dispatch.Permissions(f.permissions.chosen()[0]), Base: f.base.Value()}
-				start(h, api.WorkRequest{Text: text, Options: options}, all.add)
+				drafts.once(kind, text, all, func(receipt func(string, error)) { start(h, api.WorkRequest{Text: text, Options: options}, receipt) })
 			}
 		},
 	})
@@ -82,13 +82,14 @@ func awaitDelivery(h *ui.Host, cursor api.Cursor, err error, receipt func(string
 		if n := len(progress.Events); n > 0 {
 			cursor.After = progress.Events[n-1].ID
 		}
-		if !progress.Over && (len(cursor.Tasks) == 1 || len(progress.Active) == 0) {
-			awaitDelivery(h, cursor, err, receipt)
+		if err == nil && !progress.Over && (len(cursor.Tasks) == 1 || len(progress.Active) == 0) {
+			awaitDelivery(h, cursor, nil, receipt)
 			return
 		}
 		ui.Try(h, api.WorkReport, api.TaskIDs{Tasks: cursor.Tasks}, func(report api.Report, err error) {
 			if err != nil || len(report.Work) != 1 {
-				receipt("Started "+ui.Count(len(report.Work), "task")+", in order.", err)
+				// They have started whatever went wrong since, and a refusal would invite a second start.
+				receipt("Started "+ui.Count(len(cursor.Tasks), "task")+", in order.", nil)
 				return
 			}
 			receipt(delivery(report.Work[0]))
@@ -112,22 +113,26 @@ func delivery(work api.Work) (string, error) {
 
 // Prompt asks for text to send to running agents. A busy one gets it when it is free.
 func Prompt(h *ui.Host, drafts *Drafts, names []string) {
-	to := strings.Join(names, ", ")
+	to := strings.Join(slices.Sorted(slices.Values(names)), ", ") // the draft must not depend on the sidebar's order
 	Open(h, drafts, Form{
 		Name: "prompt " + to, Title: "Prompt " + to, Placeholder: "A busy agent gets this when its turn ends.", Verb: "send",
 		Submit: func(text string, done func(error)) {
 			h.Send(api.Command{Verb: api.HandBack})
 			all := collect(h, len(names), done)
 			for _, name := range names {
-				ui.Try(h, api.AgentPrompt, api.PromptRequest{Name: name, Text: text, ID: rand.Text(), Queue: true}, func(res api.AgentResult, err error) {
-					if res.Turn != nil && res.Turn.Queued {
-						all.add("Queued for "+name+".", err)
-					} else {
-						all.add("Confirmed by "+name+".", err)
-					}
-				})
+				drafts.once(name, text, all, func(receipt func(string, error)) { prompt(h, name, text, receipt) })
 			}
 		},
+	})
+}
+
+func prompt(h *ui.Host, name, text string, receipt func(string, error)) {
+	ui.Try(h, api.AgentPrompt, api.PromptRequest{Name: name, Text: text, ID: rand.Text(), Queue: true}, func(res api.AgentResult, err error) {
+		if res.Turn != nil && res.Turn.Queued {
+			receipt("Queued for "+name+".", err)
+		} else {
+			receipt("Confirmed by "+name+".", err)
+		}
 	})
 }
 
