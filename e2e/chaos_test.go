@@ -49,8 +49,7 @@ func landThroughChaos(t *testing.T, seed uint64, tasks, kills int) {
 		c.allow(due + 1)
 		testkit.Poll(time.Second, func() bool { return len(c.history()) >= due-1 })
 		time.Sleep(time.Duration(c.random.IntN(250)) * time.Millisecond)
-		for !c.strike() {
-		}
+		c.Eventually("something to kill", c.strike)
 	}
 	c.allow(tasks)
 	c.client.Wait().OK()

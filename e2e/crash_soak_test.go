@@ -4,11 +4,15 @@ package e2e
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
+	"muster/internal/testkit/clis"
 	"muster/internal/testkit/sandbox"
 )
 
@@ -65,4 +69,23 @@ func TestSoakOfACrashAtEachGitCommand(t *testing.T) {
 			p.Git("fsck", "--strict", "--no-dangling")
 		})
 	}
+}
+
+func TestSoakOfPromptsWhoseServerIsKilled(t *testing.T) {
+	eachRealCLI(t, func(t *testing.T, cli clis.CLI) {
+		const prompts = 25
+		a, random := newRealAgent(t, sandbox.WithCLI(cli)), rand.New(rand.NewPCG(1, 1))
+		a.start(cli.Kind).OK()
+		for i := range prompts {
+			server, text := liveServer(a.Sandbox), fmt.Sprintf("prompt %d.", i)
+			prompt := a.Start("--json", "agent", "prompt", "a", text, "--wait")
+			time.Sleep(time.Duration(random.IntN(400)) * time.Millisecond) // from before the paste to after the turn
+			signalAll(t, syscall.SIGKILL, server.PID)
+			out := prompt.Wait().OK()
+			if record := a.Model.Record(); out.Field("turn.outcome") != "finished" || record.Count(text) != 1 || len(record.Prompts) != i+1 {
+				t.Fatalf("%s; the model got %q", out, record.Prompts)
+			}
+			a.JSON("agent", "list").OK() // which starts a server, should the keeper have given up
+		}
+	})
 }

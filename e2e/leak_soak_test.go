@@ -13,6 +13,7 @@ import (
 
 	"github.com/shirou/gopsutil/v4/process"
 
+	"muster/internal/api"
 	"muster/internal/testkit/sandbox"
 )
 
@@ -64,6 +65,16 @@ func TestSoakOfAHundredAgentsStaysFlat(t *testing.T) {
 			t.Errorf("%s grew: %v", what, values)
 		}
 	}
+	describe := func() (all []string) {
+		for _, agent := range sandbox.Result[api.Agents](p.JSON("agent", "list").OK()).Agents {
+			all = append(all, fmt.Sprint(agent.Name, agent.PaneID, agent.PID, agent.Status, agent.LastTurn))
+		}
+		return all
+	}
+	before, killed := describe(), time.Now()
+	p.killServer()
+	t.Logf("a killed server was replaced in %s", time.Since(killed))
+	p.same("the agents", describe(), before)
 	p.Muster("server", "stop").OK()
 	wantNothingLeft(t, p.Sandbox)
 }

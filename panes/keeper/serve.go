@@ -52,6 +52,7 @@ func Serve() error {
 
 	k := &keeper{socket: socket, table: table{values: map[Slot][]byte{}, orphans: make(chan *Pane), closing: map[*Pane]bool{}}}
 	k.supervisor.dir = filepath.Dir(socket.path)
+	forgetCrashes(k.supervisor.dir) // a killed keeper leaves its note
 	defer forgetCrashes(k.supervisor.dir)
 	select {
 	case conn := <-socket.arrivals:
