@@ -136,7 +136,7 @@ func (b *Sidebar) card(s *sheet, e crew.Entry, width int, roomy bool) []ui.Line 
 	if e.Unseen {
 		state = ui.Line{ui.Gap(2), ink.Say(e.State), t.Good.Strong().Say(" • new")}
 	}
-	size, origin := t.Stat(b.sizes[e.Work.Task].files...), e.Kind()
+	size, origin := t.Stat(b.sizes.ofTask[e.Work.Task].files...), e.Kind()
 	if state.Width()+size.Width() >= width {
 		size = nil
 	}

@@ -3,7 +3,6 @@
 package sidebar
 
 import (
-	"fmt"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
@@ -13,7 +12,6 @@ import (
 	"muster/internal/tui/crew"
 	"muster/internal/tui/review"
 	"muster/internal/tui/ui"
-	"muster/worktree"
 )
 
 // Sidebar is the list and the person's place in it.
@@ -28,14 +26,7 @@ type Sidebar struct {
 	// rows has the key of the item on each row that was drawn.
 	rows []string
 
-	sizes     map[string]size // by task
-	measuring bool
-}
-
-// size is a task's change, as of a state of its work.
-type size struct {
-	asOf  string
-	files []worktree.FileStat
+	sizes *sizes
 }
 
 // item is an entry, or else a workspace.
@@ -47,7 +38,7 @@ type item struct {
 
 // New returns a sidebar.
 func New(h *ui.Host, drafts *composer.Drafts) *Sidebar {
-	return &Sidebar{host: h, drafts: drafts, marked: map[string]bool{}, sizes: map[string]size{}}
+	return &Sidebar{host: h, drafts: drafts, marked: map[string]bool{}, sizes: newSizes(h)}
 }
 
 func (b *Sidebar) items() (items []item) {
@@ -89,7 +80,7 @@ func (b *Sidebar) Update(msg tea.Msg) {
 	find := func(key string) int { return slices.IndexFunc(items, func(it item) bool { return it.key == key }) }
 	switch msg := msg.(type) {
 	case ui.Changed:
-		b.measure()
+		b.sizes.update()
 	case ui.Wheel:
 		b.top = max(b.top+3*msg.By, 0)
 	case ui.Click:
@@ -157,22 +148,6 @@ func (b *Sidebar) message(otherwise crew.Entry) {
 		composer.Prompt(b.host, b.drafts, []string{otherwise.Agent.Name})
 	default:
 		b.host.Say("There is no agent here to prompt. " + b.host.KeyFor("sidebar") + " chooses one; " + b.host.KeyFor("new-task") + " starts one.")
-	}
-}
-
-// measure asks for the size of each change whose work has moved on, one at a time.
-func (b *Sidebar) measure() {
-	for _, e := range b.host.Crew {
-		task, asOf := e.Work.Task, fmt.Sprint(e.Run.Commit, e.Run.Turn, e.Work.Status, e.Work.Phase, e.Agent.Status)
-		if b.measuring || e.Run.ID == "" || b.sizes[task].asOf == asOf {
-			continue
-		}
-		b.measuring = true
-		// A change that cannot be read is shown with no size; its review says why.
-		ui.Try(b.host, api.WorkDiff, api.DiffRequest{ID: task, StatOnly: true}, func(diff api.Diff, _ error) {
-			b.sizes[task], b.measuring = size{asOf, diff.Files}, false
-			b.measure()
-		})
 	}
 }
 
