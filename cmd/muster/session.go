@@ -44,7 +44,7 @@ func (c *cli) attach(ctx context.Context, options tui.Options) error {
 	if err != nil {
 		return err
 	}
-	options.In, options.Out = os.Stdin, os.Stdout
+	options.In, options.Out, options.ClientAt = os.Stdin, os.Stdout, c.clientAt
 	options.Env, options.Settings, options.Keys = c.env, settings.Session, settings.Keys
 	farewell, err := tui.Run(ctx, c.client(), options)
 	if err == nil {

@@ -9,6 +9,8 @@ import (
 	"muster/internal/tui/board"
 	"muster/internal/tui/composer"
 	"muster/internal/tui/dialog"
+	"muster/internal/tui/fleet"
+	"muster/internal/tui/projects"
 	"muster/internal/tui/review"
 	"muster/panes/layout"
 )
@@ -64,6 +66,7 @@ func workActions() []*action {
 		{name: "watch", keys: "W", does: "Watch read-only, or stop", run: verb(api.ToggleWatch)},
 		{name: "review", local: true, keys: "r", does: "Review and land the change", brief: "review", run: (*session).review},
 		{name: "board", keys: "b", does: "Open the board", brief: "board", run: func(s *session) { board.Open(&s.Host, &s.drafts) }},
+		{name: "fleet", keys: "F", does: "Steer the unattended fleet", brief: "fleet", run: func(s *session) { fleet.Open(&s.Host, &s.drafts) }},
 	}
 }
 
@@ -129,12 +132,28 @@ func sessionActions() []*action {
 	return []*action{
 		{name: "detach", keys: "d", does: "Detach; all keeps running", brief: "detach", run: func(s *session) { s.Quit = detached }},
 		{name: "palette", local: true, keys: "f w :", does: "Find a pane, task or command", brief: "find", run: (*session).palette},
+		{name: "projects", keys: "P", does: "Switch to another project", brief: "projects", run: (*session).projects},
 		{name: "toggle-sidebar", keys: "S", does: "Hide or show the sidebar", run: func(s *session) { s.sidebarFlipped = !s.sidebarFlipped }},
 		{name: "redraw", keys: "R", does: "Redraw the screen", overlays: true, run: func(s *session) { s.repaint = true }},
-		{name: "help", keys: "?", does: "List every key", brief: "all keys", overlays: true, run: func(s *session) {
-			dialog.Help(&s.Host, "Press "+s.keys.prefix+", then", s.keys.sections()...)
-		}},
+		{name: "help", keys: "?", does: "List every key", brief: "all keys", overlays: true, run: (*session).help},
 	}
+}
+
+// help starts with the open view's own keys, as the status line may not have room for them all.
+func (s *session) help() {
+	sections := s.keys.sections()
+	if view := s.topView(); view != nil {
+		sections = slices.Insert(sections, 0, dialog.Section{Title: "Here, with no " + s.keys.prefix, Keys: view.Hints()})
+	}
+	dialog.Help(&s.Host, "Press "+s.keys.prefix+", then", sections...)
+}
+
+func (s *session) projects() {
+	if s.clientAt == nil {
+		s.Say("This session has only the one project.")
+		return
+	}
+	projects.Open(&s.Host, &s.drafts, s.clientAt)
 }
 
 func (s *session) rename(noun, id string) {

@@ -16,6 +16,9 @@ import (
 
 	"muster/detect"
 	"muster/internal/api"
+	"muster/internal/budget"
+	"muster/internal/config"
+	"muster/internal/question"
 	"muster/internal/record"
 	"muster/internal/task"
 	"muster/internal/tui/tty"
@@ -76,6 +79,8 @@ func cannedServer() *api.Router {
 	list.Tasks[3].After = task.IDs{"t1", "t3"}
 	answer(r, api.TaskList, list)
 	answer(r, api.EpicList, api.Epics{Epics: []task.Epic{{ID: "e1", Title: "CSV export", Tasks: 4}}})
+	answerForFleet(r)
+	answerForProjects(r)
 	answer(r, api.RunSeen, api.None{})
 	answer(r, api.TaskShow, api.TaskDetail{Task: list.Tasks[2], Work: work[2], Evidence: []record.Evidence{
 		{Gate: "check", Command: "go test ./...", Commit: "1111111111", Verdict: record.Fail, Exit: 1, Output: "superseded"},
@@ -88,6 +93,32 @@ func cannedServer() *api.Router {
 	return r
 }
 
+func answerForFleet(r *api.Router) {
+	answer(r, api.FleetStatus, api.Fleet{
+		State: api.FleetRunning, Land: config.LandMerge, Until: noon.Add(5 * time.Hour),
+		Requests: []api.Request{{ID: "p1", NewRequest: api.NewRequest{Text: "Export dates too" + hostile + "\nin UTC"}}},
+		Roles: []api.Role{
+			{Name: "feature", Enabled: true, State: api.RoleWorking, Tasks: []string{"t1"}},
+			{Name: "plan", Enabled: true, State: api.RoleWaiting, Note: "it found nothing to do", Next: noon.Add(time.Hour)},
+			{Name: "bugfix", Enabled: true, State: api.RolePaused, Note: "lunch"},
+			{Name: "perf", State: api.RoleOff},
+		},
+		Summary: &api.FleetSummary{Started: noon.Add(-time.Hour), Landed: []api.Landing{{Task: "t9", Title: "Add a header row", Role: "feature", Commit: "0123456789"}}},
+	})
+	answer(r, api.SpendToday, api.Spend{Daily: budget.Gauge{Kind: budget.Daily, Cap: 50, Spent: record.Usage{USD: 41, Unmetered: 1}, Share: 0.82}})
+	answer(r, api.QuestionList, api.Questions{Questions: []question.Question{{ID: 1, Text: "May I drop the old index?", Details: "Nothing reads it." + hostile, Task: "t2", Holds: true}}})
+}
+
+func answerForProjects(r *api.Router) {
+	here, now := api.Server{Socket: "shop.sock"}, overview()
+	answer(r, api.ServerStatus, here)
+	answer(r, api.ProjectList, api.Projects{Projects: []api.Project{
+		{Name: "blog", Dir: "/src/blog", Working: 2, Agents: now.Agents[1:], Tasks: now.Work[2:3]},
+		{Name: "shop", Dir: "/src/shop", Server: here},
+		{Name: "wiki" + hostile, Dir: "/src/wiki", Problem: "it is too old"},
+	}})
+}
+
 // rig is a session with a canned server behind it and an emulator in front.
 type rig struct {
 	*session
@@ -98,7 +129,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T, width, height int) *rig {
-	s, err := newSession(t.Context(), clientOf(cannedServer()), Options{}, colorprofile.TrueColor)
+	s, err := newSession(t.Context(), clientOf(cannedServer()), Options{ClientAt: func(string) *api.Client { return nil }}, colorprofile.TrueColor)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -155,6 +186,7 @@ func (r *rig) press(input string) {
 var views = map[string]string{
 	"panes": "", "prefix": "\x02", "help": "\x02?", "sidebar": "\x02s ", "composer": "\x02aAdd a flag\nand test it\t\x1b[C ",
 	"palette": "\x02fpar", "review": "\x02r", "land": "\x02rL", "board": "\x02b", "rename": "\x02,",
+	"fleet": "\x02F", "fleet-stop": "\x02FS", "answer": "\x02F\r\x1b[200~\ttabs\x1b[201~", "projects": "\x02P", "board-help": "\x02b\x02?", "unbound": "\x02Q",
 }
 
 func TestGoldenFrames(t *testing.T) {

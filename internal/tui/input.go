@@ -34,10 +34,13 @@ func (s *session) key(key keys.Key) {
 	if s.Notice.Text != "" || s.status.greeting != "" || s.keys.armed {
 		s.Notice, s.status.greeting, s.stale = ui.Notice{}, "", true
 	}
+	armed := s.keys.armed
 	action, taken := s.keys.press(key, s.Now())
 	switch view := s.topView(); {
 	case action != nil:
 		s.perform(action)
+	case taken && armed && key.String() != "esc":
+		s.Say(s.keys.prefixName() + " " + short(key.String()) + " does nothing. " + s.KeyFor("help") + " lists every key.")
 	case taken:
 	case view != nil:
 		view.Update(tea.KeyPressMsg(key))

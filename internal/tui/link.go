@@ -6,6 +6,7 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/tui/ui"
 )
 
 const (
@@ -40,7 +41,7 @@ func isTyping(frame api.Frame) bool {
 	return frame.Kind == api.KeyFrame || frame.Kind == api.PasteFrame
 }
 
-// adopt makes a stream the session's. Like connect, it is called within a step.
+// adopt makes a stream the session's. Like drop, reconnect and switchTo, it is called within a step.
 func (l *loop) adopt(project api.Attached, stream *api.Stream) {
 	ctx, cancel := context.WithCancel(l.ctx)
 	context.AfterFunc(ctx, func() { stream.Close() })
@@ -51,7 +52,7 @@ func (l *loop) adopt(project api.Attached, stream *api.Stream) {
 		l.follow(k)
 		l.step(func() {
 			if l.link == k {
-				l.connect(l.session.Client, l.session.resumption())
+				l.reconnect(l.session.Client, l.session.resumption())
 			}
 		})
 	})
@@ -85,29 +86,65 @@ func (l *loop) follow(k *link) {
 	}
 }
 
-// connect drops the link, and makes another in the background.
-func (l *loop) connect(client *api.Client, request api.AttachRequest) {
+func (l *loop) drop(next *api.Client) {
 	if l.link != nil {
 		l.link.close()
 	}
 	l.link = nil
-	l.session.connecting(client)
+	l.session.connecting(next)
+}
+
+// attach makes one try at a link, in the background. It calls arrived within the step that adopts it.
+func (l *loop) attach(client *api.Client, request api.AttachRequest, arrived func()) error {
+	project, stream, err := api.Attach.Open(l.ctx, client, request)
+	if err != nil {
+		return err
+	}
+	l.step(func() {
+		if l.session.Client != client || l.link != nil {
+			stream.Close() // the person has moved on
+			return
+		}
+		l.adopt(project, stream)
+		arrived()
+	})
+	return nil
+}
+
+// reconnect drops the link, and keeps trying for another.
+func (l *loop) reconnect(client *api.Client, request api.AttachRequest) {
+	l.drop(client)
 	l.spawn(func() {
 		for began := time.Now(); l.ctx.Err() == nil; time.Sleep(reconnectPause) {
-			project, stream, err := api.Attach.Open(l.ctx, client, request)
+			err := l.attach(client, request, func() {})
 			if err == nil {
-				l.step(func() {
-					if l.session.Client != client || l.link != nil {
-						stream.Close() // the person has moved on
-						return
-					}
-					l.adopt(project, stream)
-				})
 				return
 			}
 			if fault.Is(err, api.Incompatible) || time.Since(began) > reconnectBound {
-				l.end(err)
+				l.step(func() {
+					if l.session.Client == client {
+						l.end(err)
+					}
+				})
+				return
 			}
+		}
+	})
+}
+
+// switchTo drops the link first, so that no key meant for the next project reaches this one.
+func (l *loop) switchTo(to ui.Switch) {
+	home, back, request := l.session.Client, l.session.resumption(), l.session.request()
+	request.Target = to.Pane
+	l.drop(to.Client)
+	l.spawn(func() {
+		if err := l.attach(to.Client, request, to.Arrived); err != nil {
+			l.step(func() {
+				if l.session.Client == to.Client {
+					l.session.Fail(err)
+					l.reconnect(home, back)
+				}
+			})
 		}
 	})
 }

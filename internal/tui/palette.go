@@ -2,24 +2,32 @@ package tui
 
 import (
 	"muster/internal/api"
+	"muster/internal/tui/crew"
 	"muster/internal/tui/dialog"
 	"muster/internal/tui/review"
 	"muster/internal/tui/ui"
 )
 
-// palette offers every agent, pane, command and task.
+// palette offers every agent, pane, command and task. Those who need a person come first.
 func (s *session) palette() {
 	var items []dialog.Item
+	for _, e := range s.Crew {
+		if pane := e.Agent.PaneID; pane != "" {
+			items = append(items, dialog.Item{
+				Kind: "agent", Label: e.Title, Note: e.Kind(), Detail: e.Status(), Urgent: e.Group == crew.NeedsYou, Choose: func() { s.GoTo(pane) },
+			})
+		}
+	}
 	for _, workspace := range s.Scene.Workspaces {
 		for _, tab := range workspace.Tabs {
 			for _, pane := range tab.Panes {
 				item := dialog.Item{Kind: "pane", Label: workspace.Label + " › " + tab.Label, Detail: pane.ID, Choose: func() { s.GoTo(pane.ID) }}
-				if e, ok := s.InPane(pane.ID); ok {
-					item.Kind, item.Label, item.Detail = "agent", e.Title, e.Kind()+" · "+e.State
-				} else if pane.Label != tab.Label {
+				if pane.Label != tab.Label {
 					item.Label += " › " + pane.Label
 				}
-				items = append(items, item)
+				if _, isAgent := s.InPane(pane.ID); !isAgent {
+					items = append(items, item)
+				}
 			}
 		}
 	}

@@ -44,6 +44,8 @@ type Options struct {
 	Take, Watch bool
 	// Greeting is shown until the first key.
 	Greeting string
+	// ClientAt reaches the server of another folder. Without it the session keeps to one project.
+	ClientAt func(dir string) *api.Client
 }
 
 // loop owns the terminal and the connection.
@@ -211,8 +213,8 @@ func (l *loop) step(change func()) {
 	for _, command := range effects.Commands {
 		l.start(command)
 	}
-	if effects.Connect != nil {
-		l.connect(effects.Connect, l.session.request())
+	if effects.Switch != nil {
+		l.switchTo(*effects.Switch)
 	}
 	if effects.Quit != "" {
 		l.end(farewell(effects.Quit))

@@ -32,6 +32,7 @@ type session struct {
 	drafts    composer.Drafts
 	alarm     alarm
 	catchUp   catchUp
+	clientAt  func(dir string) *api.Client
 
 	width, height int
 	// sidebarFlipped shows the sidebar where it would be hidden, and the other way round.
@@ -59,7 +60,7 @@ func newSession(ctx context.Context, client *api.Client, options Options, profil
 	if err != nil {
 		return nil, err
 	}
-	s := &session{keys: keys, colours: newColours(options, profile), attention: newAttention(options), useMouse: options.Settings.UsesMouse(), stale: true}
+	s := &session{keys: keys, colours: newColours(options, profile), attention: newAttention(options), useMouse: options.Settings.UsesMouse(), clientAt: options.ClientAt, stale: true}
 	s.Host = ui.Host{Context: ctx, Client: client, Theme: s.colours.theme(), Now: time.Now, KeyFor: keys.chord}
 	s.sidebar, s.status.greeting = sidebar.New(&s.Host, &s.drafts), options.Greeting
 	return s, nil
@@ -80,6 +81,7 @@ func (s *session) resumption() api.AttachRequest {
 func (s *session) connecting(client *api.Client) {
 	if client != s.Client {
 		s.Views, s.Crew, s.Scene, s.stage = nil, nil, api.Scene{}, stage{}
+		s.sidebar.Update(ui.Changed{}) // with no crew, it stops following panes
 		s.sidebar = sidebar.New(&s.Host, &s.drafts)
 		s.attention.forget()
 	}

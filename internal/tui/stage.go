@@ -13,6 +13,9 @@ import (
 	"muster/panes/screen"
 )
 
+// minTitle is the columns that a pane's title keeps, however narrow the pane.
+const minTitle = 12
+
 // stage is the panes of the tab in view, with their borders and titles.
 type stage struct {
 	panes  []tty.Box // within the area
@@ -120,18 +123,23 @@ func title(h *ui.Host, pane api.ShownPane) ui.Line {
 		rule, name, badges = focusInk(h), t.Bold, focusBadges(h)
 	}
 	left := ui.Line{rule.Say("─ "), name.Say(pane.Label)}
+	if pane.Cropped {
+		badges = append(badges, t.Dim.Say(" cropped "))
+	}
 	if e, ok := h.InPane(pane.ID); ok {
-		left = ui.Line{rule.Say("─ "), t.Of(e).Say(e.Glyph + " "), name.Say(e.Title), ui.Gap(2), t.Of(e).Say(e.State), t.Dim.Say(" · " + e.Kind())}
 		if e.Agent.Held && (!h.Scene.Holding || pane.ID != h.Scene.Focus) {
 			badges = append(badges, t.Warn.Say(" taken over elsewhere "))
+		}
+		// The kind gives way first, and then the title, so that the state can be read.
+		state, room := ui.Line{ui.Gap(2), t.Of(e).Say(e.State)}, width-badges.Width()-2
+		left = append(ui.Line{rule.Say("─ "), t.Of(e).Say(e.Glyph + " "), name.Say(e.Title)}.Clip(max(room-state.Width(), minTitle)), state...)
+		if withKind := append(left, t.Dim.Say(" · "+e.Kind())); withKind.Width() <= room {
+			left = withKind
 		}
 	} else if pane.Exit != nil {
 		left = append(left, ui.Gap(2), t.Warn.Sayf("exited with status %d", *pane.Exit))
 	} else if pane.Title != "" && pane.Title != pane.Label {
 		left = append(left, t.Dim.Say("  "+pane.Title))
-	}
-	if pane.Cropped {
-		badges = append(badges, t.Dim.Say(" cropped "))
 	}
 	badges = badges.Clip(width - 1)
 	left = append(left.Clip(width-badges.Width()-2), ui.Gap(1))

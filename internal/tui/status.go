@@ -52,7 +52,7 @@ func (s *session) drawStatus() tty.Box {
 	var lines []ui.Line
 	switch copying := s.Scene.Copy; {
 	case s.keys.armed:
-		lines = hinted(t.Accent.Badge(s.keys.prefixName()), s.keys.hints(false, "new-task", "next", "sidebar", "board", "review", "palette", "new-tab", "split-right", "split-down", "zoom", "detach", "help"))
+		lines = hinted(t.Accent.Badge(s.keys.prefixName()), s.keys.hints(false, "new-task", "next", "sidebar", "board", "palette", "detach", "review", "fleet", "projects", "new-tab", "split-right", "split-down", "zoom", "help"))
 	case s.offline:
 		lines = hinted(t.Warn.Badge("reconnecting…"), s.keys.hints(true, "detach"))
 	case s.Notice.Failed:
@@ -168,6 +168,7 @@ func (s *session) suggestions() []ui.Hint {
 	if s.Project.Repository {
 		suggest("new-task", "new task")
 		suggest("board", "board")
+		suggest("fleet", "fleet")
 	}
 	suggest("palette", "find")
 	suggest("help", "keys")

@@ -20,11 +20,15 @@ const (
 	minTextRows = 4
 	maxTextRows = 14
 	// maxLines is as many as the text area takes.
-	maxLines   = 10_000
-	labelWidth = 13
+	maxLines     = 10_000
+	labelWidth   = 13
+	maxAboutRows = 8
+	// tabStandIn holds a tab's place in the text area, which would make it spaces.
+	// Unicode keeps this code point for a program's own use, so no text has it.
+	tabStandIn = "\ufdd0"
 )
 
-// Drafts keeps unsent text and the last choices, by each form's name. The zero value is ready to use.
+// Drafts keeps unsent text and the last choices, by project and form. The zero value is ready to use.
 type Drafts struct {
 	texts    map[string]string
 	dispatch *dispatchFields
@@ -32,11 +36,12 @@ type Drafts struct {
 	served map[sending]bool
 }
 
-type sending struct{ to, text string }
+type sending struct{ project, to, text string }
 
 // once calls send, unless the recipient has taken this very text already.
 func (d *Drafts) once(to, text string, all *receipts, send func(receipt func(string, error))) {
-	if d.served[sending{to, text}] {
+	this := sending{all.host.Project.Project, to, text}
+	if d.served[this] {
 		all.add(to+" has it already.", nil)
 		return
 	}
@@ -44,7 +49,7 @@ func (d *Drafts) once(to, text string, all *receipts, send func(receipt func(str
 		if d.served == nil {
 			d.served = map[sending]bool{}
 		}
-		d.served[sending{to, text}] = err == nil
+		d.served[this] = err == nil
 		all.add(line, err)
 	})
 }
@@ -60,6 +65,8 @@ func (d *Drafts) keep(name, text string) {
 type Form struct {
 	// Name keys the draft.
 	Name, Title, Placeholder string
+	// About is shown above the text.
+	About string
 	// Text is what to start from if there is no draft.
 	Text string
 	// Verb is what Enter does.
@@ -90,13 +97,20 @@ func Open(h *ui.Host, drafts *Drafts, form Form) {
 	area.SetVirtualCursor(false)
 	area.KeyMap.Paste.SetEnabled(false)
 	area.Focus()
+	form.Name = h.Project.Project + "/" + form.Name
 	v := &view{Form: form, host: h, drafts: drafts, area: area}
 	if draft := drafts.texts[form.Name]; draft != "" {
 		form.Text = draft
 	}
-	v.area.SetValue(form.Text)
+	v.setText(form.Text)
 	h.Open(v)
 }
+
+func (v *view) text() string { return strings.ReplaceAll(v.area.Value(), tabStandIn, "\t") }
+
+func (v *view) setText(text string) { v.area.SetValue(hideTabs(text)) }
+
+func hideTabs(text string) string { return strings.ReplaceAll(text, "\t", tabStandIn) }
 
 func (v *view) Update(msg tea.Msg) {
 	if _, changed := msg.(ui.Changed); changed {
@@ -113,7 +127,7 @@ func (v *view) Update(msg tea.Msg) {
 	case key == "shift+tab":
 		v.focus = (v.focus + len(v.Fields)) % (len(v.Fields) + 1)
 	case key == "ctrl+g":
-		v.host.Edit = &ui.Edit{Text: v.area.Value(), Done: v.edited}
+		v.host.Edit = &ui.Edit{Text: v.text(), Done: v.edited}
 	case v.focus > 0:
 		v.Fields[v.focus-1].update(msg)
 	case key == "shift+enter", key == "alt+enter", key == "ctrl+j":
@@ -123,15 +137,17 @@ func (v *view) Update(msg tea.Msg) {
 	case key == "down" && v.recalled > 0 && v.area.Line() == v.area.LineCount()-1:
 		v.recall(v.recalled - 1)
 	default:
-		if paste, ok := msg.(tea.PasteMsg); !ok || v.fits(v.area.Value()+paste.Content) {
+		if paste, ok := msg.(tea.PasteMsg); !ok {
 			v.area, _ = v.area.Update(msg)
+		} else if v.fits(v.text() + paste.Content) {
+			v.area, _ = v.area.Update(tea.PasteMsg{Content: hideTabs(paste.Content)})
 		}
 	}
 	v.keep()
 }
 
 func (v *view) keep() {
-	text := v.area.Value()
+	text := v.text()
 	if history := v.host.Project.History; v.recalled > 0 && slices.Contains(history, text) {
 		text = v.unsent // looking at the history replaces nothing
 	}
@@ -152,7 +168,7 @@ func (v *view) fits(text string) bool {
 
 func (v *view) edited(text string) {
 	if text = strings.TrimSpace(strings.TrimPrefix(keys.Clean(text), "\ufeff")); v.fits(text) {
-		v.area.SetValue(text)
+		v.setText(text)
 		v.keep()
 	}
 }
@@ -163,17 +179,17 @@ func (v *view) recall(back int) {
 		return
 	}
 	if v.recalled == 0 {
-		v.unsent = v.area.Value()
+		v.unsent = v.text()
 	}
 	if v.recalled = back; back == 0 {
-		v.area.SetValue(v.unsent)
+		v.setText(v.unsent)
 	} else {
-		v.area.SetValue(history[len(history)-back])
+		v.setText(history[len(history)-back])
 	}
 }
 
 func (v *view) submit() {
-	h, text := v.host, strings.TrimSpace(v.area.Value())
+	h, text := v.host, strings.TrimSpace(v.text())
 	if text == "" {
 		return
 	}
@@ -198,12 +214,17 @@ func (v *view) submit() {
 func (v *view) Render(width, height int) ui.Picture {
 	t, width := v.host.Theme, min(width, max(width-4, 40), formWidth)
 	inner, rows := max(width-2*ui.DialogInset, 1), 0
-	for line := range strings.SplitSeq(v.area.Value(), "\n") {
+	for line := range strings.SplitSeq(v.text(), "\n") {
 		rows += 1 + len(line)/inner
 	}
+	about := t.Plain.Wrap(v.About, inner)
+	if about = about[:min(len(about), maxAboutRows, height/3)]; len(about) > 0 {
+		about = append(about, ui.Line{t.Rule(inner)})
+	}
 	v.area.SetWidth(inner)
-	v.area.SetHeight(max(min(max(rows+1, minTextRows), maxTextRows, height-len(v.Fields)-3), 1))
-	body, cursor := strings.Split(v.area.View(), "\n"), v.area.Cursor()
+	v.area.SetHeight(max(min(max(rows+1, minTextRows), maxTextRows, height-len(about)-len(v.Fields)-3), 1))
+	body, cursor := append(ui.Strings(about), strings.Split(strings.ReplaceAll(v.area.View(), tabStandIn, "⇥"), "\n")...), v.area.Cursor()
+	cursor.Y += len(about)
 	if len(v.Fields) > 0 {
 		body = append(body, ui.Line{t.Rule(inner)}.String())
 	}

@@ -17,6 +17,7 @@ import (
 
 // dispatchFields are kept from one task to the next.
 type dispatchFields struct {
+	project             string
 	agents, permissions *choice
 	model, base         *Text
 }
@@ -24,6 +25,7 @@ type dispatchFields struct {
 func newDispatchFields(h *ui.Host) *dispatchFields {
 	levels := []string{string(dispatch.Ask), string(dispatch.Work), string(dispatch.Full)}
 	return &dispatchFields{
+		project:     h.Project.Project,
 		agents:      &choice{name: "agent", values: h.Project.Kinds, several: true},
 		model:       NewText(h.Theme, "model", "", "the agent's own"),
 		permissions: &choice{name: "permissions", values: levels, at: max(slices.Index(levels, string(h.Project.Permissions)), 0)},
@@ -40,7 +42,7 @@ func Dispatch(h *ui.Host, drafts *Drafts) {
 	case len(h.Project.Kinds) == 0:
 		h.Fail(fault.New(dispatch.NotInstalled, "none of claude, codex and pi is on PATH").WithHint("install one, or try `muster demo`"))
 		return
-	case drafts.dispatch == nil || !slices.Equal(drafts.dispatch.agents.values, h.Project.Kinds):
+	case drafts.dispatch == nil || drafts.dispatch.project != h.Project.Project || !slices.Equal(drafts.dispatch.agents.values, h.Project.Kinds):
 		drafts.dispatch = newDispatchFields(h)
 	}
 	f := drafts.dispatch

@@ -20,7 +20,11 @@ const (
 // Item is something to pick.
 type Item struct {
 	Kind, Label, Detail string
-	Choose              func()
+	// Note follows the label faintly, and is searched with it.
+	Note string
+	// Urgent makes the detail stand out.
+	Urgent bool
+	Choose func()
 }
 
 // Picker is a list that typing narrows.
@@ -51,7 +55,7 @@ func (p *Picker) match() {
 	texts := make([]string, len(p.items))
 	p.matches = nil
 	for i, item := range p.items {
-		texts[i], p.matches = item.Label+" "+item.Kind, append(p.matches, fuzzy.Match{Index: i})
+		texts[i], p.matches = item.Label+" "+item.Note+" "+item.Kind, append(p.matches, fuzzy.Match{Index: i})
 	}
 	if query := p.field.Value(); query != "" {
 		p.matches = fuzzy.FindNoSort(query, texts)
@@ -98,15 +102,24 @@ func (p *Picker) Render(width, height int) ui.Picture {
 	query, cursor := p.field.Render(ui.Line{t.Key.Say("› ")}, inner)
 	p.top = ui.Reveal(p.top, p.at, p.at, rows, len(p.matches))
 	lines := make([]ui.Line, rows)
-	lines[0] = ui.Line{t.Dim.Say(" Nothing matches.")}
+	if len(p.items) > 0 {
+		lines[0] = ui.Line{t.Dim.Say(" Nothing matches.")}
+	}
+	kindWidth := 0
+	if slices.ContainsFunc(p.items, func(item Item) bool { return item.Kind != "" }) {
+		kindWidth = len("command") + 1
+	}
 	for i, match := range p.matches[p.top:min(p.top+rows, len(p.matches))] {
 		item := p.items[match.Index]
-		var label ui.Line
-		if item.Kind != "" {
-			label = ui.Line{t.Dim.Say(item.Kind)}.Fit(len("command") + 1)
+		label, ink := ui.Line{t.Dim.Say(item.Kind)}.Fit(kindWidth), t.Dim
+		if item.Urgent {
+			ink = t.Warn
 		}
 		label = append(label, underlined(t, item.Label, match.MatchedIndexes)...)
-		lines[i] = t.Row(ui.Spread(label, ui.Line{t.Dim.Say(item.Detail)}.Clip(inner/3), inner-2), inner, p.top+i == p.at)
+		if item.Note != "" {
+			label = append(label, t.Dim.Say("  "+item.Note))
+		}
+		lines[i] = t.Row(ui.Spread(label, ui.Line{ink.Say(item.Detail)}.Clip(inner*2/5), inner-2), inner, p.top+i == p.at)
 	}
 	return t.Dialog(p.title, width, append([]string{query, ui.Line{t.Rule(inner)}.String()}, ui.Strings(lines)...), cursor)
 }

@@ -14,32 +14,18 @@ import (
 	"muster/internal/tui/ui"
 )
 
-type act struct {
-	ui.Hint
-	do func()
-}
-
 // Keys lists what can be done about a task as it stands.
-func Keys(h *ui.Host, work api.Work) (hints []ui.Hint) {
-	for _, a := range acts(h, nil, work) {
-		hints = append(hints, a.Hint)
-	}
-	return hints
-}
+func Keys(h *ui.Host, work api.Work) []ui.Hint { return ui.HintsOf(acts(h, nil, work)) }
 
 // Act does what a key stands for, if it is one of Keys.
 func Act(h *ui.Host, drafts *composer.Drafts, key string, work api.Work) {
-	for _, a := range acts(h, drafts, work) {
-		if a.Key == key {
-			a.do()
-		}
-	}
+	ui.Press(acts(h, drafts, work), key)
 }
 
-func acts(h *ui.Host, drafts *composer.Drafts, work api.Work) (list []act) {
+func acts(h *ui.Host, drafts *composer.Drafts, work api.Work) (list []ui.Act) {
 	offer := func(when bool, key, does string, do func()) {
 		if when && !work.Status.Closed() {
-			list = append(list, act{ui.Hint{Key: key, Does: does}, do})
+			list = append(list, ui.Act{Key: key, Does: does, Do: do})
 		}
 	}
 	id, stopped, begun := work.Task, work.Phase == api.Parked, work.Run != nil

@@ -39,6 +39,27 @@ type Picture struct {
 // Hint is a key and what it does.
 type Hint struct{ Key, Does string }
 
+// Act is a key that a view offers for now.
+type Act struct {
+	Key, Does string
+	Do        func()
+}
+
+// HintsOf lists the keys of acts.
+func HintsOf(acts []Act) (hints []Hint) {
+	for _, a := range acts {
+		hints = append(hints, Hint{a.Key, a.Does})
+	}
+	return hints
+}
+
+// Press does what a key stands for, if anything.
+func Press(acts []Act, key string) {
+	if at := slices.IndexFunc(acts, func(a Act) bool { return a.Key == key }); at >= 0 {
+		acts[at].Do()
+	}
+}
+
 type (
 	// Changed says that agents, work or the board may have changed.
 	Changed struct{}
@@ -62,15 +83,22 @@ type Edit struct {
 	Done func(string)
 }
 
+// Switch asks for another project's server. If that cannot be had, the session stays where it was.
+type Switch struct {
+	Client *api.Client
+	// Pane is where to start, if not at the focus.
+	Pane    string
+	Arrived func()
+}
+
 // Effects is what has been asked of the session since it last looked.
 type Effects struct {
 	Frames   []api.Frame
 	Commands []tea.Cmd
 	// Raw is for the terminal itself.
-	Raw  string
-	Edit *Edit
-	// Connect attaches the session to another server.
-	Connect *api.Client
+	Raw    string
+	Edit   *Edit
+	Switch *Switch
 	// Quit ends the session, with a last line to print.
 	Quit string
 }
@@ -154,12 +182,17 @@ func (h *Host) OfTask(id string) (crew.Entry, bool) {
 	return h.Find(func(e crew.Entry) bool { return id != "" && e.Work.Task == id })
 }
 
-// Try calls the server in the background, and then done.
+// Try calls the server in the background, and then done. Once the session is in another
+// project only a failure is passed on, as the next step would reach the wrong server.
 func Try[Req, Res any](h *Host, op api.Op[Req, Res], req Req, done func(Res, error)) {
 	ctx, client := h.Context, h.Client
 	h.Do(func() tea.Msg {
 		res, err := op.Call(ctx, client, req)
-		return Then(func() { done(res, err) })
+		return Then(func() {
+			if h.Client == client || err != nil {
+				done(res, err)
+			}
+		})
 	})
 }
 
