@@ -23,7 +23,11 @@ func (c *cli) serveDashboard(ctx context.Context, where web.Config) (err error) 
 	if where.Client, err = c.repoClient(); err != nil {
 		return err
 	}
-	where.Name, where.Key, where.Settings = c.project().Name(), c.project().Key(), c.settingSources
+	p, err := c.project().Settle() // so that its key, and with it the port, is the lasting one
+	if err != nil {
+		return err
+	}
+	where.Name, where.Key, where.Settings = p.Name(), p.Key(), c.settingSources
 	if c.link != nil {
 		where.Name, where.Key = filepath.Base(c.dir), c.host
 		where.Settings = func(context.Context, bool) (config.Sources, error) {

@@ -50,10 +50,11 @@ func (s *server) send(_ context.Context, _ api.Caller, req api.SendRequest) (api
 		input = append(input, keys.Encode(key, modes)...)
 	}
 	s.typists.program(term.ID())
-	if err := s.roster.Type(term, input); err != nil {
-		return api.PaneResult{}, err
+	before, err := s.pane(term.ID()) // the keys may end it
+	if err != nil {
+		return before, err
 	}
-	return s.pane(term.ID())
+	return before, s.roster.Type(term, input)
 }
 
 func (s *server) read(_ context.Context, _ api.Caller, req api.ReadRequest) (api.Text, error) {
