@@ -46,7 +46,7 @@ func landThroughChaos(t *testing.T, seed uint64, tasks, kills int) {
 	for kill := range kills {
 		// The work is held to the pace of the kills, and the kills for a moment to that of the work, so that they meet every step.
 		due := kill * tasks / kills
-		c.allow(due + 1)
+		c.allow(min(due+1, tasks-1)) // the last outlasts the kills
 		testkit.Poll(time.Second, func() bool { return len(c.history()) >= due-1 })
 		time.Sleep(time.Duration(c.random.IntN(250)) * time.Millisecond)
 		c.Eventually("something to kill", c.strike)
@@ -93,6 +93,9 @@ func (c *chaos) startClient() { c.client = c.Start("run", "--all", "--land", "me
 
 // strike kills something, and reports false if there was nothing of the kind to kill.
 func (c *chaos) strike() bool {
+	if c.client.Exited() {
+		c.tb.Fatalf("the run ended early: %s", c.client.Output())
+	}
 	victim := "server"
 	switch roll := c.random.IntN(100); {
 	case roll < 15:
@@ -105,9 +108,6 @@ func (c *chaos) strike() bool {
 		}
 	case roll < 45:
 		victim = "client"
-		if c.client.Exited() {
-			c.client.Wait().OK()
-		}
 		c.client.Signal(syscall.SIGKILL)
 		c.client.Wait()
 		c.startClient()
