@@ -169,3 +169,18 @@ func TestRealRunFinishesThoughItsServerIsKilled(t *testing.T) {
 		}
 	})
 }
+
+func TestMergeThatOutlivesItsServerIsTakenUp(t *testing.T) {
+	p := newPlanBox(t, "")
+	for _, id := range []string{"t1", "t2"} {
+		p.add("Task "+id, p.commits("", "write "+id+".txt x", "write shared.txt "+id))
+	}
+	// The first merge into a task's worktree kills the server, and then goes on to its conflict.
+	p.Write(".git/info/attributes", "shared.txt merge=fatal\n")
+	p.Write(p.home("server"), fmt.Sprint(liveServer(p.Sandbox).PID))
+	p.Git("config", "merge.fatal.driver",
+		`case $PWD in */t[12]) if mv ~/server ~/killed; then kill -9 $(cat ~/killed); sleep 1; fi ;; esac; git merge-file %A %O %B || exit 1`)
+	p.runAll(0)
+	p.has(p.Read("shared.txt"), "t1\n", "t2\n")
+	p.same("the server was killed", p.Exists(p.home("killed")), true)
+}

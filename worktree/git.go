@@ -113,7 +113,7 @@ func (g Git) lookup(ctx context.Context, args ...string) (string, error) {
 }
 
 func (g Git) do(ctx context.Context, args ...string) error {
-	return g.stream(ctx, io.Discard, args...)
+	return g.stream(ctx, nil, args...) // not a pipe, which would end git halfway should this process die
 }
 
 func saidNo(err error) bool {

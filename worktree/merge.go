@@ -94,6 +94,14 @@ func (r *Repo) Landed(ctx context.Context, branch, base string) (bool, error) {
 // for an agent to resolve and commit. With none, the merge is committed. If a merge is
 // already under way it only returns the conflicts that remain.
 func (r *Repo) StartMerge(ctx context.Context, w Worktree, commit, message string) (conflicts []string, err error) {
+	err = r.exclusively(ctx, "merging", func(holder *Repo) (err error) {
+		conflicts, err = holder.startMerge(ctx, w, commit, message)
+		return err
+	})
+	return conflicts, err
+}
+
+func (r *Repo) startMerge(ctx context.Context, w Worktree, commit, message string) ([]string, error) {
 	git := r.author(ctx).In(w.Path).WithoutHooks()
 	if w.Unfinished() == "merge" {
 		return git.unmerged(ctx)
