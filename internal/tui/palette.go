@@ -1,12 +1,23 @@
 package tui
 
 import (
+	"cmp"
+
 	"muster/internal/api"
 	"muster/internal/tui/crew"
 	"muster/internal/tui/dialog"
 	"muster/internal/tui/review"
 	"muster/internal/tui/ui"
 )
+
+// tmuxCommands are what a tmux user types for an action, where that is not its name.
+var tmuxCommands = map[string]string{
+	"split-right": "split-window -h", "split-down": "split-window -v", "close-pane": "kill-pane", "zoom": "resize-pane -Z",
+	"swap-back": "swap-pane -U", "swap-on": "swap-pane -D", "paste": "paste-buffer",
+	"new-tab": "new-window", "next-tab": "next-window", "previous-tab": "previous-window", "last-tab": "last-window",
+	"rename-tab": "rename-window", "close-tab": "kill-window", "new-workspace": "new-session", "rename-workspace": "rename-session",
+	"detach": "detach-client", "projects": "switch-client", "redraw": "refresh-client", "help": "list-keys",
+}
 
 // palette offers every agent, pane, command and task. Those who need a person come first.
 func (s *session) palette() {
@@ -33,7 +44,7 @@ func (s *session) palette() {
 	}
 	for _, a := range s.keys.actions {
 		if a.does != "" && a.name != "palette" {
-			items = append(items, dialog.Item{Kind: "command", Label: a.does, Detail: s.KeyFor(a.name), Choose: func() { s.perform(a) }})
+			items = append(items, dialog.Item{Kind: "command", Label: a.does, Detail: s.KeyFor(a.name), Alias: cmp.Or(tmuxCommands[a.name], a.name), Choose: func() { s.perform(a) }})
 		}
 	}
 	picker := dialog.Pick(&s.Host, "Find", "an agent, pane, task or command", items)

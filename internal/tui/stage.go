@@ -133,8 +133,8 @@ func title(h *ui.Host, pane api.ShownPane) ui.Line {
 		// The kind gives way first, and then the title, so that the state can be read.
 		state, room := ui.Line{ui.Gap(2), t.Of(e).Say(e.State)}, width-badges.Width()-2
 		left = append(ui.Line{rule.Say("─ "), t.Of(e).Say(e.Glyph + " "), name.Say(e.Title)}.Clip(max(room-state.Width(), minTitle)), state...)
-		if withKind := append(left, t.Dim.Say(" · "+e.Kind())); withKind.Width() <= room {
-			left = withKind
+		if kind := (ui.Line{t.Dim.Say(" · " + e.Kind())}); left.Width()+kind.Width() <= room {
+			left = append(left, kind...)
 		}
 	} else if pane.Exit != nil {
 		left = append(left, ui.Gap(2), t.Warn.Sayf("exited with status %d", *pane.Exit))

@@ -80,9 +80,13 @@ func awaitDelivery(h *ui.Host, cursor api.Cursor, err error, receipt func(string
 		receipt("", err)
 		return
 	}
+	client := h.Client
 	ui.Try(h, api.WorkFollow, api.FollowRequest{Cursor: cursor, Delivered: true}, func(progress api.Progress, err error) {
 		if n := len(progress.Events); n > 0 {
 			cursor.After = progress.Events[n-1].ID
+		}
+		if h.Client != client {
+			return // the person has switched projects, and the work has started
 		}
 		if err == nil && !progress.Over && (len(cursor.Tasks) == 1 || len(progress.Active) == 0) {
 			awaitDelivery(h, cursor, nil, receipt)

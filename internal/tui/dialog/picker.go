@@ -3,6 +3,7 @@ package dialog
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/sahilm/fuzzy"
@@ -22,6 +23,8 @@ type Item struct {
 	Kind, Label, Detail string
 	// Note follows the label faintly, and is searched with it.
 	Note string
+	// Alias is another name, not shown, whose start finds it.
+	Alias string
 	// Urgent makes the detail stand out.
 	Urgent bool
 	Choose func()
@@ -60,6 +63,11 @@ func (p *Picker) match() {
 	if query := p.field.Value(); query != "" {
 		p.matches = fuzzy.FindNoSort(query, texts)
 		slices.SortStableFunc(p.matches, func(a, b fuzzy.Match) int { return cmp.Compare(b.Score, a.Score) })
+		for i, item := range p.items {
+			if strings.HasPrefix(item.Alias, query) && !slices.ContainsFunc(p.matches, func(m fuzzy.Match) bool { return m.Index == i }) {
+				p.matches = append(p.matches, fuzzy.Match{Index: i})
+			}
+		}
 	}
 	p.at = ui.Within(p.at, len(p.matches))
 }

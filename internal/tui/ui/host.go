@@ -183,7 +183,7 @@ func (h *Host) OfTask(id string) (crew.Entry, bool) {
 }
 
 // Try calls the server in the background, and then done. Once the session is in another
-// project only a failure is passed on, as the next step would reach the wrong server.
+// project only a failure is passed on, as the next step of a chain of calls would reach the wrong server.
 func Try[Req, Res any](h *Host, op api.Op[Req, Res], req Req, done func(Res, error)) {
 	ctx, client := h.Context, h.Client
 	h.Do(func() tea.Msg {
