@@ -51,18 +51,18 @@ func (op Op[Req, Res]) Call(ctx context.Context, c *Client, req Req) (Res, error
 
 // Open performs the operation and keeps its connection, which the caller closes.
 func (op Op[Req, Res]) Open(ctx context.Context, c *Client, req Req) (res Res, _ *Stream, _ error) {
-	line, err := op.encode(c.Caller, req)
-	if err != nil {
-		return res, nil, err
-	}
 	var unservedSince time.Time
+	allowed := allowanceOf(&req)
 	for drops := 0; ; {
 		conn, err := c.Dial(ctx)
 		if err != nil {
 			return res, nil, err
 		}
 		stream := newStream(conn)
-		reply, err := exchange[Res](ctx, conn, stream, line)
+		attempt, cancel := allowed.attempt(ctx, op.Name)
+		reply, err := op.exchange(attempt, conn, stream, c.Caller, req)
+		overdue := context.Cause(attempt)
+		cancel()
 		if err == nil && reply.Error == nil {
 			return reply.Result, stream, nil
 		}
@@ -72,6 +72,8 @@ func (op Op[Req, Res]) Open(ctx context.Context, c *Client, req Req) (res Res, _
 			return res, nil, reply.Error
 		case ctx.Err() != nil:
 			return res, nil, ctx.Err()
+		case overdue != nil:
+			return res, nil, overdue
 		case errors.Is(err, ErrLinkLost):
 			if drops++; !op.Repeatable || drops > maxDrops {
 				return res, nil, fault.New(Disconnected, "the link dropped during %s, which may or may not have happened", op.Name).
@@ -110,7 +112,12 @@ type reply[Res any] struct {
 	served time.Duration
 }
 
-func exchange[Res any](ctx context.Context, conn net.Conn, stream *Stream, line []byte) (r reply[Res], _ error) {
+func (op Op[Req, Res]) exchange(ctx context.Context, conn net.Conn, stream *Stream, caller Caller, req Req) (r reply[Res], _ error) {
+	line, err := op.encode(caller, req)
+	if err != nil {
+		r.Error = fault.From(err)
+		return r, nil
+	}
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	_ = conn.SetDeadline(time.Now().Add(greetingBound))
 	if _, err := conn.Write(line); err != nil {

@@ -12,9 +12,6 @@ import (
 	"muster/internal/task"
 )
 
-// defaultWait bounds `muster wait`.
-const defaultWait = 4 * time.Hour
-
 // Follow returns the tasks' new events as soon as there are any or anything
 // else about them changes, and says when they can go no further.
 func (f *Fleet) Follow(ctx context.Context, _ api.Caller, req api.FollowRequest) (progress api.Progress, err error) {
@@ -158,7 +155,7 @@ func (f *Fleet) WaitRun(ctx context.Context, caller api.Caller, req api.RunWaitR
 	if err != nil {
 		return api.RunResult{}, err
 	}
-	bounded, cancel := context.WithTimeout(ctx, req.Timeout.Or(defaultWait))
+	bounded, cancel := context.WithTimeout(ctx, req.Timeout.Or(api.DefaultRunWait))
 	defer cancel()
 	err = f.Changes.Until(bounded, func() bool {
 		j := f.job(run.Task)

@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"muster/detect"
 	"muster/dispatch"
@@ -12,11 +11,6 @@ import (
 	"muster/internal/mux"
 	"muster/internal/roster"
 	"muster/panes"
-)
-
-const (
-	defaultDelivery = time.Minute
-	defaultTurnWait = time.Hour
 )
 
 func (s *server) routeAgents(r *api.Router) {
@@ -95,9 +89,9 @@ func (s *server) prompt(ctx context.Context, _ api.Caller, req api.PromptRequest
 	if err != nil {
 		return api.AgentResult{}, err
 	}
-	bound := defaultDelivery
+	bound := api.DefaultDelivery
 	if req.Wait {
-		bound = defaultTurnWait
+		bound = api.DefaultTurnWait
 	}
 	ctx, cancel := context.WithTimeout(ctx, req.Timeout.Or(bound))
 	defer cancel()
@@ -121,7 +115,7 @@ func (s *server) waitAgent(ctx context.Context, _ api.Caller, req api.AgentWaitR
 	if err != nil {
 		return api.AgentResult{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, req.Timeout.Or(defaultTurnWait))
+	ctx, cancel := context.WithTimeout(ctx, req.Timeout.Or(api.DefaultTurnWait))
 	defer cancel()
 	return s.await(ctx, m, dispatch.Until{Turn: req.Turn, Statuses: req.Until})
 }

@@ -15,8 +15,7 @@ import (
 )
 
 const (
-	defaultLines      = 200
-	defaultOutputWait = time.Minute
+	defaultLines = 200
 	// searchShare keeps a wait on a flooding pane from taking more than a tenth of its time.
 	searchShare = 10
 )
@@ -99,7 +98,7 @@ func (s *server) waitOutput(ctx context.Context, _ api.Caller, req api.WaitOutpu
 	if err != nil {
 		return api.Match{}, err
 	}
-	bound := req.Timeout.Or(defaultOutputWait)
+	bound := req.Timeout.Or(api.DefaultOutputWait)
 	ctx, cancel := context.WithTimeout(ctx, bound)
 	defer cancel()
 	changed, stop := term.Changed()
