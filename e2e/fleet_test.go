@@ -153,6 +153,7 @@ func TestErrorsRestARoleAndRaiseAnAlarm(t *testing.T) {
 
 func TestSettingsAndRolesApplyLive(t *testing.T) {
 	s := fleetBox(t, "")
+	s.Muster("trust").OK()
 	s.Write(".muster/roles/tidy.md", "\ufeff---\r\npurpose: Tidy up\r\n---\r\nTidy one thing.\r\n")
 	s.Write(".muster/roles/bugfix.md", "---\nextend: true\n---\nMind the gap.\n")
 	wantText(t, "an extended role", s.Muster("role", "show", "bugfix").OK().Stdout, "Reproduce it first", "Mind the gap.")
@@ -246,7 +247,7 @@ func TestReclaimAndReusedDependencies(t *testing.T) {
 		t.Error("the worktree was not set up again")
 	}
 
-	s.Muster("config", "set", "fleet.reclaim_after", "1s").OK()
+	s.Muster("config", "set", "--user", "fleet.reclaim_after", "1s").OK()
 	s.Muster("fleet", "start", "--land", "ask").OK()
 	s.Eventually("the fleet reclaims by age", func() bool { return !s.Exists(tree + "/node_modules") })
 }

@@ -54,6 +54,7 @@ func TestSeatsResolveByRung(t *testing.T) {
 		t.Errorf("the runs are %+v and %+v", run, overridden)
 	}
 
+	s.Muster("trust").OK()
 	s.Write(".muster/config.toml", "[seats.fixer.low]\nmodel = 'a'\n[seats.reviewer]\nfallback = 'planner'\n[seats.planner]\nfallback = 'reviewer'\n")
 	wantText(t, "the problems", s.JSON("seats", "lint").Fails(fleet.InvalidSeats).Message, "lacks medium and high", "cycle: planner → reviewer → planner")
 	s.Write(".muster/config.toml", "[seats.fixer.huge]\nmodel = 'a'\n")

@@ -6,6 +6,7 @@ import (
 	"encoding"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -28,6 +29,9 @@ const (
 // ProjectFile is the project's settings, relative to its main worktree.
 const ProjectFile = ".muster/config.toml"
 
+// MaxFile is the size limit of a settings file, which in a clone may be a link to anything.
+const MaxFile = 1 << 20
+
 // Sources says where settings come from.
 type Sources struct {
 	User string
@@ -45,6 +49,9 @@ func Load(from Sources) (Settings, error) {
 		return settings, err
 	}
 	err := settings.overlay(filepath.Join(from.Root, ProjectFile), from.Trusted)
+	if err == nil && !from.Trusted {
+		err = vetRoles(from.Root)
+	}
 	return settings, err
 }
 
@@ -57,7 +64,15 @@ func (s *Settings) overlay(path string, trusted bool) error {
 }
 
 func read(path string) ([]byte, error) {
-	raw, err := os.ReadFile(path)
+	var raw []byte
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		raw, err = io.ReadAll(io.LimitReader(file, MaxFile+1))
+	}
+	if len(raw) > MaxFile {
+		return nil, fault.New(Invalid, "%s is over the limit of %d MiB", path, MaxFile>>20).WithHint("shorten it")
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fault.New(Invalid, "cannot read the settings: %w", err).WithHint("make %s a readable file", path)
 	}
@@ -74,9 +89,8 @@ func (s *Settings) apply(path string, text []byte, trusted bool) error {
 		return err
 	}
 	if !trusted {
-		if keys := alone.needingTrust(); len(keys) > 0 {
-			return fault.New(Untrusted, "%s sets %s, and this repository is not trusted", path, strings.Join(keys, ", ")).
-				WithHint("read the file, then run `muster trust`")
+		if err := vetKeys(path, text); err != nil {
+			return err
 		}
 	}
 	if err := decode(path, text, s); err != nil {
@@ -125,13 +139,4 @@ func checkChoices(value reflect.Value, key string) (err error) {
 		return checkChoices(value.Elem(), key)
 	}
 	return err
-}
-
-func (s *Settings) needingTrust() (keys []string) {
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[Settings]()) {
-		if field.Tag.Get("trust") != "" && !reflect.ValueOf(*s).FieldByIndex(field.Index).IsZero() {
-			keys = append(keys, keyOf(field))
-		}
-	}
-	return keys
 }

@@ -47,13 +47,16 @@ func TestUntrustedProjectSetsNothingThatRuns(t *testing.T) {
 	for _, text := range []string{
 		"check = 'x'", "setup = 'x'", "land = 'merge'", "permissions = 'full'", "allow = ['*']", "writable = ['/']", "review = false",
 		"[agents.claude]\ncommand = ['x']", "[[gates]]\nname = 'x'\ncommand = 'x'",
+		"agent = 'pi'", "parallel = 99", "notify = 'x'", "preset = 'x'", "limits.run = '9d'", "[seats.coder]\nmodel = 'x'", "[presets.x.coder]\nmodel = 'x'",
+		"fleet.upkeep = true", "[roles.feature]\ninstances = 8", "providers = {errors = 9}", "questions.probes = true", "budget.daily = 900",
+		"check = ''", "permissions = ''", "gates = []", "budget.daily = 0", "CHECK = 'x'", `"\u0063heck" = 'x'`,
 	} {
-		s, err := load(t, "check = 'mine'", "parallel = 9\n"+text, false)
-		if !fault.Is(err, config.Untrusted) || s.Check != "mine" || s.Parallel == 9 || s.Kinds["claude"].Command[0] != "claude" {
+		s, err := load(t, "check = 'mine'", "scrollback = 9\n"+text, false)
+		if !fault.Is(err, config.Untrusted) || s.Check != "mine" || s.Scrollback == 9 || s.Kinds["claude"].Command[0] != "claude" {
 			t.Errorf("%q gave %v", text, err)
 		}
 	}
-	if s, err := load(t, "", "parallel = 9", false); err != nil || s.Parallel != 9 {
+	if s, err := load(t, "", "scrollback = 9", false); err != nil || s.Scrollback != 9 {
 		t.Errorf("a harmless key gave %v", err)
 	}
 }

@@ -1,6 +1,6 @@
 // Package config reads settings: the user's own, overlaid by the project's.
-// Settings that can run a command or loosen a gate count only in a trusted
-// repository.
+// Settings that can run a command, loosen a gate or spend money count only in
+// a trusted repository.
 package config
 
 import (
@@ -40,31 +40,30 @@ func (l *Land) UnmarshalText(text []byte) error {
 // NoCheck as the check lets work land automatically without one.
 const NoCheck = "none"
 
-// Settings mirrors config.toml. A field tagged trust is one that a cloned
-// repository may not set until `muster trust`.
+// Settings mirrors config.toml.
 type Settings struct {
 	Agent       string               `toml:"agent"`
 	Base        string               `toml:"base"`
-	Check       string               `toml:"check" trust:"yes"`
-	Setup       string               `toml:"setup" trust:"yes"`
-	Permissions dispatch.Permissions `toml:"permissions" trust:"yes"`
-	Allow       []string             `toml:"allow" trust:"yes"`
-	Writable    []string             `toml:"writable" trust:"yes"`
-	Land        Land                 `toml:"land" trust:"yes"`
-	Review      *bool                `toml:"review" trust:"yes"`
+	Check       string               `toml:"check"`
+	Setup       string               `toml:"setup"`
+	Permissions dispatch.Permissions `toml:"permissions"`
+	Allow       []string             `toml:"allow"`
+	Writable    []string             `toml:"writable"`
+	Land        Land                 `toml:"land"`
+	Review      *bool                `toml:"review"`
 	Parallel    int                  `toml:"parallel"`
 	Scrollback  int                  `toml:"scrollback"`
 
 	Limits Limits                 `toml:"limits"`
-	Gates  []task.Gate            `toml:"gates" trust:"yes"`
-	Agents map[string]detect.Kind `toml:"agents" trust:"yes"`
+	Gates  []task.Gate            `toml:"gates"`
+	Agents map[string]detect.Kind `toml:"agents"`
 	Seats  roles.Seats            `toml:"seats"`
 	Fleet  Fleet                  `toml:"fleet"`
 	Roles  map[string]Role        `toml:"roles"`
 
 	Spending
-	Session Session            `toml:"session" trust:"yes"`
-	Keys    map[string]KeyList `toml:"keys" trust:"yes"`
+	Session Session            `toml:"session"`
+	Keys    map[string]KeyList `toml:"keys"`
 
 	// These are derived from the keys above.
 	Kinds detect.Kinds `toml:"-"`

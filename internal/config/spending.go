@@ -18,12 +18,12 @@ import (
 
 // Spending has the keys that say what unattended work may cost, and what to do when it is stuck.
 type Spending struct {
-	Budget    budget.Caps     `toml:"budget" trust:"yes"`
-	Prices    usage.Prices    `toml:"prices" trust:"yes"`
+	Budget    budget.Caps     `toml:"budget"`
+	Prices    usage.Prices    `toml:"prices"`
 	Providers provider.Policy `toml:"providers"`
 	Questions Questions       `toml:"questions"`
 	// Notify is a command that is run when a person is needed.
-	Notify string `toml:"notify" trust:"yes"`
+	Notify string `toml:"notify"`
 	// Preset names the one of Presets that serves in place of the seats.
 	Preset  string                 `toml:"preset"`
 	Presets map[string]roles.Seats `toml:"presets"`
