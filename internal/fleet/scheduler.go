@@ -135,7 +135,7 @@ func (s *scheduler) tend(j *job, board map[string]*task.Task) bool {
 	case t.Hold != "":
 		j.enter(api.Parked, "", positionOf(*t))
 	case !o.Deadline.IsZero() && time.Now().After(o.Deadline):
-		j.park(halt{outcome: record.TimedOut, detail: "the time ran out before it could go on"})
+		j.park(halt{outcome: record.TimedOut, detail: "the time given with --timeout (" + j.get().Options.Timeout.String() + ") ran out before it could go on"})
 	case t.Status == task.Planned || t.Status == task.Active:
 		return true
 	case t.Status != task.Ready || !j.landsAfter(board[j.awaited()]):

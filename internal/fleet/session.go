@@ -154,6 +154,7 @@ func (s *session) conclude(err error) error {
 		f := fault.From(err)
 		s.run.Outcome, s.run.Reason, s.run.Detail, s.run.Hint = record.Errored, string(f.Code), f.Message, f.Hint
 	}
+	s.run.Detail = s.batch.env.Mask(s.run.Detail) // it may quote a screen, or a git hook
 	s.run.Ended, s.run.Until = time.Now(), time.Time{}
 	s.noteSession()
 	if halted {

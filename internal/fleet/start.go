@@ -94,6 +94,7 @@ func (r *request) enqueue(tasks []task.Task, prepare func(task.Task, *order) err
 				o = j.get()
 			}
 			o.Batch, o.Deadline, o.Phase, o.Note, o.Gate, o.Halted = b.id, deadline, api.Queued, "", nil, ""
+			o.Options.Timeout = options.Timeout
 			if err = prepare(t, &o); err != nil {
 				return
 			}

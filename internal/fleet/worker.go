@@ -53,9 +53,9 @@ func held(hold task.Hold, format string, args ...any) pause {
 
 func (w *worker) work(ctx context.Context) {
 	defer w.releaseSlot()
-	if deadline := w.job.get().Deadline; !deadline.IsZero() {
+	if o := w.job.get(); !o.Deadline.IsZero() {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadlineCause(ctx, deadline, timedOut("timeout", "the time given with --timeout ran out"))
+		ctx, cancel = context.WithDeadlineCause(ctx, o.Deadline, timedOut("timeout", fmt.Sprintf("the time given with --timeout (%s) ran out", o.Options.Timeout)))
 		defer cancel()
 	}
 	err := w.advance(ctx)
@@ -130,6 +130,7 @@ func (w *worker) rest(why error) {
 	case !ok:
 		p = held(task.Failed, "%s", describe(why))
 	}
+	p.note = w.batch.env.Mask(p.note)
 	if p.hold != "" {
 		err := w.update(func(t *task.Task) {
 			if !t.Status.Closed() {

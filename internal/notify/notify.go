@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"muster/internal/environ"
 	"muster/internal/record"
@@ -50,7 +51,13 @@ func Start(failed func(shell.Result)) *Notifier {
 
 // Send queues a command line. The event goes in its environment, so that no agent's text is read by the shell.
 func (n *Notifier) Send(line, dir string, env environ.Env, e record.Event) {
-	message := strings.ToValidUTF8(strings.ReplaceAll(e.Message[:min(len(e.Message), maxMessage)], "\x00", ""), "")
+	// The command may well print it on a terminal.
+	message := strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' {
+			return -1
+		}
+		return r
+	}, strings.ToValidUTF8(e.Message[:min(len(e.Message), maxMessage)], ""))
 	command := shell.Command{Line: line, Dir: dir, Bound: bound, Env: env.With(
 		"MUSTER_EVENT="+string(e.Type), "MUSTER_ROLE="+e.Role, "MUSTER_MESSAGE="+message, "MUSTER_TASK="+e.Task, "MUSTER_EVENT_RUN="+e.Run)}
 	n.mu.Lock()

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"muster/internal/environ"
 )
 
 // TailSize is how much of a command's output is kept, in bytes.
@@ -24,7 +26,7 @@ const outputGrace = 200 * time.Millisecond
 type Command struct {
 	Line  string
 	Dir   string
-	Env   []string
+	Env   environ.Env
 	Bound time.Duration
 }
 
@@ -33,7 +35,7 @@ type Result struct {
 	// Exit is -1 if the command gave no status of its own: it ran out of time,
 	// was killed, or could not start.
 	Exit int
-	// Output is the end of what it printed, as plain text.
+	// Output is the end of what it printed, as plain text, with the values of Env masked.
 	Output string
 }
 
@@ -62,7 +64,7 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 		dismiss()
 		_ = cmd.Cancel() // usually nothing is left
 	}
-	result := Result{Exit: cmd.ProcessState.ExitCode(), Output: output.String()}
+	result := Result{Exit: cmd.ProcessState.ExitCode(), Output: output.text(c.Env)}
 	switch {
 	case ctx.Err() != nil:
 		return result, context.Cause(ctx)
@@ -101,6 +103,11 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (t *tail) String() string {
-	return ansi.Strip(strings.ToValidUTF8(string(t.kept[max(0, len(t.kept)-TailSize):]), ""))
+func (t *tail) text(env environ.Env) string {
+	last, mask := t.kept[max(0, len(t.kept)-TailSize):], env.Mask
+	if len(last) == TailSize {
+		mask = env.MaskTail
+	}
+	// Again once it is plain, as colour can split a value.
+	return env.Mask(ansi.Strip(strings.ToValidUTF8(mask(string(last)), "")))
 }
