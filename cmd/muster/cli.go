@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -163,6 +165,15 @@ func takes(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("unexpected argument %q; text with spaces needs quotes", args[len(names)])
 	}
 	return nil
+}
+
+// usageHint is the next step after arguments that could not be parsed.
+func usageHint(cmd *cobra.Command, err error) string {
+	hint := "see `" + cmd.CommandPath() + " --help`"
+	if _, unknown := errors.AsType[*pflag.NotExistError](err); unknown && strings.Contains(cmd.Use, "TEXT") {
+		return "put -- before text that starts with a dash, or " + hint
+	}
+	return hint
 }
 
 func knownVerb(cmd *cobra.Command, args []string) error {

@@ -16,7 +16,7 @@ func main() {
 	c := newCLI()
 	cmd, err := c.root().ExecuteContextC(context.Background())
 	if err != nil && !c.parsed {
-		err = fault.New(fault.Usage, "%w", err).WithHint("see `%s --help`", cmd.CommandPath())
+		err = fault.New(fault.Usage, "%w", err).WithHint("%s", usageHint(cmd, err))
 	}
 	c.hangUp()
 	os.Exit(c.exit(err))

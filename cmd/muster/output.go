@@ -8,9 +8,9 @@ import (
 	"io"
 	"os"
 	"strings"
-	"text/tabwriter"
 	"unicode"
 
+	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
 	"muster/dispatch"
@@ -74,9 +74,16 @@ func show[Result any](c *cli, result Result, err error, forPeople func(Result)) 
 }
 
 func writeJSON[T any](w io.Writer, value T) {
-	encoder := json.NewEncoder(w)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // a closed pipe has nobody to tell
+	_ = encoder.Encode(value) // results are plain data
+	// JSON allows DEL and the C1 controls as they are, and terminals obey them.
+	var escapes []string
+	for r := '\x7f'; unicode.IsControl(r); r++ {
+		escapes = append(escapes, string(r), fmt.Sprintf(`\u%04x`, r))
+	}
+	_, _ = strings.NewReplacer(escapes...).WriteString(w, text.String()) // a closed pipe has nobody to tell
 }
 
 func isTerminal(w io.Writer) bool {
@@ -102,20 +109,25 @@ func (c *cli) warn(warnings []string) {
 
 // table prints rows in columns.
 func (c *cli) table(rows [][]string) {
-	var text strings.Builder
-	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	var widths []int
 	for _, row := range rows {
 		for i, cell := range row {
-			row[i] = oneLine(cell)
+			if row[i] = harmless(oneLine(cell)); i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
 		}
-		fmt.Fprintln(columns, strings.Join(row, "\t"))
 	}
-	_ = columns.Flush()
-	var trimmed strings.Builder
-	for line := range strings.Lines(text.String()) {
-		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
+	const gap = 2
+	var text strings.Builder
+	for _, row := range rows {
+		line := ""
+		for i, cell := range row {
+			line += cell + strings.Repeat(" ", widths[i]+gap-ansi.StringWidth(cell))
+		}
+		text.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
-	fmt.Fprint(c.out, harmless(trimmed.String()))
+	fmt.Fprint(c.out, text.String())
 }
 
 // harmless keeps agents' and users' text from acting on the terminal.

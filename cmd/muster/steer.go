@@ -54,7 +54,7 @@ func (c *cli) waitCommand() *cobra.Command {
 		if err := show(c, result, err, c.printRunResult); err != nil {
 			return err
 		}
-		if result.TimedOut {
+		if result.TimedOut && !c.json {
 			c.note("The wait timed out. The run goes on.")
 		}
 		return runStatus(result, true)
