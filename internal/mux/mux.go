@@ -49,8 +49,9 @@ type Mux struct {
 	saved    store.Documents[tree]
 	listener Listener
 
-	mu   sync.Mutex
-	tree tree
+	mu      sync.Mutex
+	tree    tree
+	started sync.Cond // on mu: a pane is no longer starting
 	// These are not stored: clients bring them.
 	palette  screen.Palette
 	summoned string
@@ -99,6 +100,8 @@ type pane struct {
 	term *panes.Pane // nil if the pane was vacant when this server started
 	// vacant is set while the pane keeps its place with no process.
 	vacant bool
+	// starting is set while a new pane has its place and not yet its terminal.
+	starting bool
 }
 
 // Kind says what becomes of a pane when its process is gone.
@@ -117,7 +120,9 @@ const (
 
 // New returns an empty Mux. Call Restore before anything else.
 func New(config Config) *Mux {
-	return &Mux{config: config, saved: store.DocumentsOf[tree](config.Store, "layout")}
+	m := &Mux{config: config, saved: store.DocumentsOf[tree](config.Store, "layout")}
+	m.started.L = &m.mu
+	return m
 }
 
 // changed stores the tree. The panes work on without that, so a failure is only logged.
@@ -135,7 +140,11 @@ func (m *Mux) Focused() string {
 	return m.tree.Focus
 }
 
+// pane finds a pane. It lets go of the lock to wait for one that is starting.
 func (m *Mux) pane(id string) (*pane, error) {
+	for m.tree.Panes[id] != nil && m.tree.Panes[id].starting {
+		m.started.Wait()
+	}
 	if id == "" && len(m.tree.Panes) == 0 {
 		return nil, fault.New(PaneNotFound, "there are no panes").WithHint("open one with `muster workspace create`")
 	}

@@ -58,6 +58,7 @@ func (m *Mux) Open(place Place, program Program) (api.Created, error) {
 	return created, nil
 }
 
+// open is called with the lock, and lets go of it for a while.
 func (m *Mux) open(place Place, program Program) (*pane, error) {
 	if len(m.tree.Panes) >= MaxPanes {
 		return nil, fault.New(TooManyPanes, "this server has its limit of %d panes", MaxPanes).WithHint("close some with `muster pane close`")
@@ -66,10 +67,27 @@ func (m *Mux) open(place Place, program Program) (*pane, error) {
 	if err := m.place(p, place); err != nil {
 		return nil, err
 	}
-	if err := m.start(p, program); err != nil {
+	// The keeper may be slow, and the other panes must not wait for it.
+	spec := m.spec(p, program)
+	p.starting = true
+	m.mu.Unlock()
+	term, err := m.config.Host.Start(spec)
+	m.mu.Lock()
+	p.starting = false
+	m.started.Broadcast()
+	switch closed := m.tree.Panes[p.ID] == nil; {
+	case closed && err == nil:
+		fault.Go("closing a pane", func() { _ = term.Close() }) // the keeper ends it anyway, when it stops
+		return nil, fault.New(PaneNotFound, "pane %s was closed as it opened", p.ID).WithHint("open another")
+	case closed:
+		return nil, err
+	case err != nil:
 		m.remove(p)
+		m.changed()
 		return nil, err
 	}
+	p.term = term
+	m.colour(p)
 	if place.Focus {
 		m.summon(p)
 	} else if m.tree.Focus == "" {
@@ -138,12 +156,21 @@ func (m *Mux) addTab(w *workspace, p *pane) {
 }
 
 func (m *Mux) start(p *pane, program Program) error {
+	term, err := m.config.Host.Start(m.spec(p, program))
+	if err == nil {
+		p.term, p.vacant = term, false
+		m.colour(p)
+	}
+	return err
+}
+
+func (m *Mux) spec(p *pane, program Program) panes.Spec {
 	if program.Kind == Shell {
 		// Not a login shell, whose profile may reset PATH and so lose `muster`.
 		program.Argv = []string{cmp.Or(program.Env.Get("SHELL"), "/bin/sh")}
 	}
 	rect := p.tab.rects()[p.ID]
-	term, err := m.config.Host.Start(panes.Spec{
+	return panes.Spec{
 		ID: p.ID, Argv: program.Argv, Dir: program.Dir, Scrollback: program.Scrollback,
 		Cols: max(rect.Width, panes.MinCols), Rows: max(rect.Height, panes.MinRows),
 		Env: program.Env.With(
@@ -151,12 +178,7 @@ func (m *Mux) start(p *pane, program Program) error {
 			"MUSTER_SOCKET="+m.config.Socket, "PWD="+program.Dir,
 			"PATH="+m.config.Bin+":"+cmp.Or(program.Env.Get("PATH"), "/usr/bin:/bin"),
 		),
-	})
-	if err == nil {
-		p.term, p.vacant = term, false
-		m.colour(p)
 	}
-	return err
 }
 
 // follow acts on the end of a pane's process.

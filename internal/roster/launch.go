@@ -148,6 +148,11 @@ func (m *Member) Rouse(ctx context.Context) (*dispatch.Agent, error) {
 // Stop ends the agent. Its pane closes with it, unless that is a person's shell.
 func (m *Member) Stop(ctx context.Context) error {
 	p := m.Profile()
+	if p.Pane == "" { // it is being launched
+		m.launching.Lock()
+		p = m.Profile()
+		m.launching.Unlock()
+	}
 	if !p.Guest {
 		_, err := m.roster.config.Mux.ClosePane(p.Pane)
 		if fault.Is(err, mux.PaneNotFound) {
