@@ -73,13 +73,12 @@ func TestRealRunAtTheTrustDialog(t *testing.T) {
 		if wantOutcome(t, run, record.Blocked, "dialog"); len(s.Model.Record().Prompts) != 0 {
 			t.Fatal("a prompt got past the dialog")
 		}
-		s.JSON("cancel", "r1").OK()
 		s.Muster("trust").OK()
 		if cli.Kind == "claude" { // it has no per-launch way, so muster still stops
-			s.JSON("run", "After trust").Exits(4)
+			s.JSON("retry", "t1", "--wait").Exits(4)
 			return
 		}
-		s.JSON("run", "After trust").OK()
+		s.JSON("retry", "t1", "--wait").OK()
 	})
 }
 

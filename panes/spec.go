@@ -56,8 +56,12 @@ func (s Spec) command() (keeper.Command, error) {
 }
 
 // LookPath finds the program that a pane started in dir with env would run.
-// Relative entries of PATH are skipped, so that a repository cannot plant one.
+// A leading ~/ is its home. Relative entries of PATH are skipped, so that a
+// repository cannot plant one.
 func LookPath(program, dir string, env []string) (string, error) {
+	if rest, ok := strings.CutPrefix(program, "~/"); ok && getenv(env, "HOME") != "" {
+		program = filepath.Join(getenv(env, "HOME"), rest)
+	}
 	if strings.Contains(program, "/") {
 		if !filepath.IsAbs(program) {
 			program = filepath.Join(dir, program)

@@ -61,6 +61,8 @@ func (v *visit) worktrees(ctx context.Context) {
 		case common != v.repo.CommonDir:
 			v.flag("worktree", Warning, fault.New(worktree.NotARepository, "%s is cut off, as the repository was moved or copied", c.Path).
 				WithHint("run `muster server restart`, which mends that"))
+		default:
+			v.base(ctx, task, c)
 		}
 	}
 }

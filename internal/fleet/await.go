@@ -75,7 +75,8 @@ func (s *session) await(ctx context.Context, bound time.Duration, done func(disp
 		if err := sleep(ctx, changed, nap, held); err != nil {
 			return now, err
 		}
-		if spent := time.Since(began); !held {
+		// Any time beyond the nap is time in which nothing ran, as on a paused virtual machine.
+		if spent := min(time.Since(began), nap); !held {
 			s.limits.total += spent
 			if s.limits.quiet += spent; blocked || s.printed() {
 				s.limits.quiet = 0
@@ -152,9 +153,9 @@ func (s *session) remedy(state detect.State) string {
 	attach := "`muster attach " + s.run.Name + "`"
 	switch {
 	case state.Reason == detect.Auth:
-		return "log in with " + attach
+		return "log in with " + attach + ", or set its key and run `muster retry " + s.run.Task + "`"
 	case state.Reason == detect.Dialog && s.run.Delivered == 0 && len(s.settings.Kinds[s.run.Agent].Trust) > 0 && !s.Project.Trusted():
-		return "answer it with " + attach + "; after `muster trust`, later runs are not asked about this folder"
+		return "answer it with " + attach + ", or run `muster trust` and `muster retry " + s.run.Task + "`"
 	}
 	return "answer it with " + attach
 }

@@ -33,6 +33,12 @@ func (f *Fleet) treeOf(t task.Task) worktree.Worktree {
 func (w *worker) checkOut(ctx context.Context) error {
 	if tree := w.treeOf(w.task); !tree.Exists() || w.task.Branch == "" {
 		w.doing("making its worktree")
+		// An agent that outlived its folder would not be in the new one.
+		for _, m := range w.Roster.OfTask(w.task.ID) {
+			if err := m.Stop(ctx); err != nil {
+				return err
+			}
+		}
 		if err := w.create(ctx, tree); err != nil {
 			return err
 		}

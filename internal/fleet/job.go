@@ -151,6 +151,18 @@ func (j *job) hasWorker() bool {
 	return j.stop != nil
 }
 
+// stuck reports whether the job's agent is at a dialog that nobody is attending to.
+func (j *job) stuck() bool {
+	j.mu.Lock()
+	run := j.run
+	j.mu.Unlock()
+	if run == nil || run.Outcome != record.Blocked || run.Reason == string(draft) {
+		return false
+	}
+	m := j.fleet.Roster.OfRun(run.ID)
+	return m != nil && !m.Held()
+}
+
 // interrupt tells the worker to stop, and returns a channel that is closed once it has.
 func (j *job) interrupt(why halt) <-chan struct{} {
 	j.mu.Lock()

@@ -83,7 +83,7 @@ func (s *session) launch(ctx context.Context) (err error) {
 
 // fits reports whether an agent was started as this turn wants it.
 func (s *session) fits(p roster.Profile) bool {
-	return p.Permissions == s.permissions() && p.Model == s.chain(false)[0].Model
+	return p.Dir == s.treeOf(s.task).Path && p.Permissions == s.permissions() && p.Model == s.chain(false)[0].Model
 }
 
 func (s *session) permissions() dispatch.Permissions {

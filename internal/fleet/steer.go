@@ -117,7 +117,7 @@ func (f *Fleet) Retry(ctx context.Context, caller api.Caller, req api.RetryReque
 	switch {
 	case t.Status.Closed():
 		return api.Cursor{}, fault.New(task.InvalidMove, "task %s is %s, and stays so", t.ID, t.Status).WithHint("add a new task with `muster task add`")
-	case j != nil && j.hasWorker():
+	case j != nil && j.hasWorker() && !j.stuck():
 		return api.Cursor{}, fault.New(TaskBusy, "task %s is being worked on", t.ID).WithHint("see it with `muster attach %s`, or stop it with `muster cancel %[1]s`", t.ID)
 	case t.Status == task.Ready && t.Hold == "" && message == "":
 		return api.Cursor{}, fault.New(task.InvalidMove, "task %s is ready, so there is nothing to retry", t.ID).
@@ -126,6 +126,10 @@ func (f *Fleet) Retry(ctx context.Context, caller api.Caller, req api.RetryReque
 	base, err := r.vet(ctx, []task.Task{t})
 	if err != nil {
 		return api.Cursor{}, err
+	}
+	if j != nil && j.hasWorker() {
+		// An agent reads its keys and the folder's trust only as it starts.
+		f.halt([]string{t.ID}, halt{outcome: record.Cancelled, reason: "restarted", detail: "it was waiting at a dialog, and is started again"})
 	}
 	answers := t.Hold == task.Question && message != ""
 	if answers {

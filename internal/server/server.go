@@ -46,6 +46,7 @@ type server struct {
 	noFleet  error
 	crew     *crew.Crew
 	lastGood crew.LastGood
+	good     goodSettings
 
 	calls  atomic.Int64
 	pinned atomic.Bool
@@ -72,6 +73,7 @@ func Run(ctx context.Context, p project.Project, ready func()) error {
 	s := &server{
 		project: p, tenancy: tenancy, runtime: p.Runtime(), env: panes.CleanEnv(os.Environ()),
 		leave: make(chan departure), inspections: make(chan chan struct{}),
+		good: goodSettings{from: map[config.Sources]config.Settings{}},
 	}
 	if err := s.assemble(ctx); err != nil {
 		return err
@@ -134,7 +136,7 @@ func (s *server) openPanes(ctx context.Context) (err error) {
 	}
 	s.mux = mux.New(mux.Config{Host: s.host, Store: s.store, Changes: &s.changes, Socket: s.socket(), Bin: s.bin()})
 	s.roster = roster.New(roster.Config{
-		Mux: s.mux, Store: s.store, Changes: &s.changes, Settings: s.settings, TrustedRoot: s.trustedRoot,
+		Mux: s.mux, Store: s.store, Changes: &s.changes, Settings: s.launchSettings, TrustedRoot: s.trustedRoot,
 		Binary: s.binary, Temp: s.project.Temp(), Env: s.env,
 	})
 	settings, _ := s.settings(s.env)
@@ -149,22 +151,6 @@ func (s *server) openPanes(ctx context.Context) (err error) {
 }
 
 func (s *server) socket() string { return filepath.Join(s.runtime, project.SocketName) }
-
-func (s *server) settings(env environ.Env) (config.Settings, error) {
-	from := config.Sources{User: project.UserSettings(env), Trusted: s.project.Trusted()}
-	if s.repo != nil {
-		from.Root = s.repo.Root
-	}
-	settings, err := config.Load(from)
-	return s.lastGood.Or(env, settings, err)
-}
-
-func (s *server) trustedRoot() string {
-	if s.repo == nil || !s.project.Trusted() {
-		return ""
-	}
-	return s.repo.Root
-}
 
 func (s *server) routes() *api.Router {
 	r := new(api.Router)

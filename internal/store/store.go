@@ -9,8 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"syscall"
 
-	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 
 	"muster/fault"
 )
@@ -118,6 +120,9 @@ func Open(path string) (*Store, error) {
 	s.db = db
 	if err := s.migrate(); err != nil {
 		s.Close()
+		if refusal, ok := errors.AsType[*sqlite.Error](err); ok && refusal.Code() == sqlite3.SQLITE_IOERR_SHMSIZE {
+			err = syscall.ENOSPC // the log's index could not grow
+		}
 		if fault.Is(err, fault.DiskFull) {
 			return nil, fmt.Errorf("cannot open %s: %w", path, err)
 		}

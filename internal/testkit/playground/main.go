@@ -56,6 +56,7 @@ func play(command []string) (err error) {
 	for _, cli := range clis.All() {
 		err = errors.Join(err, world.AddCLI(cli, !*untrusting))
 	}
+	err = errors.Join(err, world.AddSettings("[agents.pi1]\ncommand = ['pi1']\nlike = 'pi'"))
 	if err != nil {
 		return err
 	}

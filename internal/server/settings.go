@@ -1,0 +1,53 @@
+package server
+
+import (
+	"sync"
+
+	"muster/fault"
+	"muster/internal/config"
+	"muster/internal/environ"
+	"muster/internal/project"
+)
+
+// goodSettings has the last that were read without error from each set of files.
+type goodSettings struct {
+	mu   sync.Mutex
+	from map[config.Sources]config.Settings
+}
+
+func (s *server) sources(env environ.Env) config.Sources {
+	from := config.Sources{User: project.UserSettings(env), Trusted: s.project.Trusted()}
+	if s.repo != nil {
+		from.Root = s.repo.Root
+	}
+	return from
+}
+
+func (s *server) settings(env environ.Env) (config.Settings, error) {
+	from := s.sources(env)
+	settings, err := config.Load(from)
+	if err == nil {
+		s.good.mu.Lock()
+		s.good.from[from] = settings
+		s.good.mu.Unlock()
+	}
+	return s.lastGood.Or(env, settings, err)
+}
+
+// launchSettings lets work that was accepted start its agents through a bad edit. A new request is refused before it comes to that.
+func (s *server) launchSettings(env environ.Env) (config.Settings, error) {
+	settings, err := s.settings(env)
+	s.good.mu.Lock()
+	defer s.good.mu.Unlock()
+	if good, found := s.good.from[s.sources(env)]; found && fault.Is(err, config.Invalid) {
+		return good, nil
+	}
+	return settings, err
+}
+
+func (s *server) trustedRoot() string {
+	if s.repo == nil || !s.project.Trusted() {
+		return ""
+	}
+	return s.repo.Root
+}
