@@ -2,6 +2,7 @@
 
 LINT_VERSION := v2.15.0
 LINT         := .tools/bin/golangci-lint
+VULN_VERSION := v1.10.0
 AGENTS       := .tools/agents
 PINS         := internal/testkit/clis/package.json internal/testkit/clis/package-lock.json
 
@@ -21,7 +22,7 @@ GOTEST := MUSTER_TEST_STRICT=1 go test -count=1
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --always --abbrev=12 --dirty)
 STAMP    = -X main.stampedVersion=$(VERSION) -X main.stampedCommit=$(shell git rev-parse HEAD)
 
-.PHONY: build install dist docs agents test soak bench bench-wide bench-go fuzz lint
+.PHONY: build install dist docs agents test soak bench bench-wide bench-go fuzz lint vuln
 
 build:
 	CGO_ENABLED=0 go build -ldflags '$(STAMP)' -o bin/muster ./cmd/muster
@@ -75,6 +76,10 @@ fuzz:
 
 lint: $(LINT)-$(LINT_VERSION)
 	$(LINT) run --build-tags soak $(PKG)
+
+# It needs the Go vulnerability database: VULNDB may name a mirror, or a file:// copy.
+vuln:
+	go run golang.org/x/vuln/cmd/govulncheck@$(VULN_VERSION) $(if $(VULNDB),-db $(VULNDB)) $(PKG)
 
 $(LINT)-$(LINT_VERSION):
 	GOBIN="$(CURDIR)/.tools/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
