@@ -69,7 +69,7 @@ func (m *Mux) open(place Place, program Program) (*pane, error) {
 	}
 	// The keeper may be slow, and the other panes must not wait for it.
 	spec := m.spec(p, program)
-	p.starting = true
+	p.starting, p.vacant = true, true
 	m.mu.Unlock()
 	term, err := m.config.Host.Start(spec)
 	m.mu.Lock()
@@ -86,7 +86,7 @@ func (m *Mux) open(place Place, program Program) (*pane, error) {
 		m.changed()
 		return nil, err
 	}
-	p.term = term
+	p.term, p.vacant = term, false
 	m.colour(p)
 	if place.Focus {
 		m.summon(p)
