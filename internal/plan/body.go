@@ -17,6 +17,7 @@ type body struct {
 	open       fieldKind // the field whose list is being read
 	openDepth  int       // items deeper than this belong to it
 	heading    bool      // a heading opened it, so prose does not close it
+	contrasts  bool      // it has said "Before:", so "After:" is the other half and no order
 	plainItems bool      // its list has items without a checkbox
 }
 
@@ -26,7 +27,9 @@ func (d *draft) readBody(e *entry, doc *document, from, to int, nested bool) {
 		l, next := doc.lines[i], i+1
 		switch l.kind {
 		case heading:
-			b.open, b.openDepth, b.heading = kindOf(l.text), 0, true
+			if b.open, b.openDepth, b.heading = kindOf(l.text), 0, true; b.isContrast(l.text) {
+				b.open = unknownField
+			}
 			if stepLine().MatchString(markOf(l.text).text) {
 				b.step(markOf(l.text))
 			}
@@ -45,6 +48,14 @@ func (d *draft) readBody(e *entry, doc *document, from, to int, nested bool) {
 func (b *body) line(l line) {
 	m := markOf(l.text)
 	fields := fieldsOf(m.text)
+	if b.isContrast(m.text) {
+		fields = []field{{}}
+	}
+	if match := needSentence().FindStringSubmatch(m.text); match != nil && len(fields) == 0 && !m.found && (l.kind == prose || match[0] == m.text) {
+		if b.e.after = append(b.e.after, match[1]); match[0] == m.text {
+			return
+		}
+	}
 	inList := l.depth > b.openDepth && b.open != unknownField
 	switch note := holdNote().FindStringSubmatch(l.text); {
 	case note != nil:
@@ -73,6 +84,21 @@ func (b *body) line(l line) {
 	case b.open == acceptanceField, b.open == afterField && startsWithKey().MatchString(l.text):
 		b.value(b.open, l.text)
 	}
+}
+
+var (
+	needSentence  = pattern(`(?:^|[.;]\s+)` + needing(taskNumber))
+	beforeOrAfter = pattern(`^[*_]*(?:(before)|after)[*_]*(?::|$)`)
+)
+
+// isContrast reports whether a line is the "After:" of a "Before:".
+func (b *body) isContrast(text string) bool {
+	match := beforeOrAfter().FindStringSubmatch(text)
+	if match != nil && match[1] != "" {
+		b.contrasts = true
+		return false
+	}
+	return match != nil && b.contrasts
 }
 
 func (b *body) step(m mark) {

@@ -52,6 +52,7 @@ func (d *draft) readChecklist(doc *document, marked bool) bool {
 	}
 	if d.numbered = numbered; !numbered {
 		d.readEpics(rest, items)
+		d.nameTaskless(rest)
 	}
 	d.planEpic(rest)
 	assignPhases(doc, items, numbered)
@@ -59,7 +60,7 @@ func (d *draft) readChecklist(doc *document, marked bool) bool {
 }
 
 func readItem(doc *document, i int) listed {
-	it := listed{span: span{&entry{where: doc.where(i)}, i, doc.end(i)}}
+	it := listed{span: span{&entry{where: doc.where(i), ordinal: doc.lines[i].ordinal, scope: doc.lines[i].list}, i, doc.end(i)}}
 	text, body := doc.paragraph(i)
 	m := markOf(text)
 	it.Status, text = m.status, plainTitle(m.text)

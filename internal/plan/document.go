@@ -26,6 +26,8 @@ type line struct {
 	text      string // without markers of block structure
 	level     int    // of a heading
 	depth     int    // how many list items hold it, its own included
+	list      int    // where the list that holds it starts
+	ordinal   string // of the item that holds it, in a numbered list
 	continues bool   // it is not the first line of its paragraph
 	quoted    bool
 	language  string // of code
@@ -64,10 +66,7 @@ func (doc *document) flatten(parent ast.Node, within line) {
 		l, segments := within, node.Lines()
 		switch node := node.(type) {
 		case *ast.List:
-			doc.flatten(node, l)
-		case *ast.ListItem:
-			l.depth++
-			doc.flatten(node, l)
+			doc.flattenList(node, l)
 		case *ast.Blockquote:
 			l.quoted = true
 			doc.flatten(node, l)
@@ -95,6 +94,24 @@ func (doc *document) flatten(parent ast.Node, within line) {
 			l.kind = other
 			doc.add(l, node.Pos())
 		}
+	}
+}
+
+var writtenNumber = pattern(`^\s*(\d+)[.)]`)
+
+// flattenList gives items the numbers that they are written with, unless those do not rise, as in "1. 1. 1.".
+func (doc *document) flattenList(list *ast.List, within line) {
+	within.depth, within.list, within.ordinal = within.depth+1, list.Pos(), ""
+	number := list.Start - 1
+	for node := list.FirstChild(); node != nil; node = node.NextSibling() {
+		if list.IsOrdered() {
+			number++
+			if match := writtenNumber().FindStringSubmatch(doc.source[max(node.Pos(), 0):]); match != nil {
+				number = max(number, atoi(match[1]))
+			}
+			within.ordinal = strconv.Itoa(number)
+		}
+		doc.flatten(node, within)
 	}
 }
 

@@ -32,7 +32,8 @@ func kindOf(label string) fieldKind {
 	switch fold(withoutRemarks(label)) {
 	case "wave":
 		return waveField
-	case "blocked by", "blockedby", "depends on", "dependson", "depends", "dependencies", "dependency", "deps", "prerequisites", "prerequisite", "requires":
+	case "blocked by", "blockedby", "depends on", "dependson", "depends", "dependencies", "dependency", "deps", "prerequisites", "prerequisite", "requires",
+		"after", "comes after", "runs after", "needs", "depends upon", "dependent on", "prereqs", "prereq", "waits for", "waits on":
 		return afterField
 	case "blocks", "unblocks":
 		return blocksField

@@ -12,6 +12,11 @@ func (d *draft) link() error {
 	x, stated, count := newIndex(d.entries), map[edge]int{}, 0
 	var edges []edge
 	for i, e := range d.entries {
+		for _, title := range e.maybeAfter {
+			if j, ok := x.named(title, i); ok && j != i {
+				e.after = append(e.after, title)
+			}
+		}
 		for n, text := range slices.Concat(e.after, e.blocks) {
 			found, unknown := x.resolve(text, i)
 			for _, name := range unknown {

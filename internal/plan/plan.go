@@ -2,8 +2,9 @@
 // call, and puts them on the board.
 //
 // It reads numbered task headings, entries under status headings, checklists
-// (roadmaps and spec-kit), and folders of Markdown or JSON cards. What it cannot
-// place is a warning or context, never a guess at an edge. Reading runs nothing.
+// (roadmaps and spec-kit), plain headings and lists, and folders of Markdown or
+// JSON cards. What it cannot place is a warning or context, never a guess at an
+// edge. Reading runs nothing.
 package plan
 
 import (
@@ -90,11 +91,15 @@ type draft struct {
 // entry is a task whose references are still text.
 type entry struct {
 	task.Task
-	key       string // how references name it, if not by title: "4b"
-	where     string // "line 12", or a card's file
-	scope     int    // the section that holds it, for numbering that restarts
-	after     []string
-	blocks    []string
+	key    string // how references name it, if not by title: "4b"
+	where  string // "line 12", or a card's file
+	scope  int    // the section that holds it, for numbering that restarts
+	after  []string
+	blocks []string
+	// maybeAfter counts only where it is exactly another task's title.
+	maybeAfter []string
+	// ordinal is its number in a numbered list. Unlike a key, it shifts as the list is edited.
+	ordinal   string
 	wave      int // as stated, plus one, as plans count from 0 or 1
 	phase     int // the place, from 1, of the phase heading above it
 	phaseName string
@@ -138,7 +143,7 @@ func (d *draft) readMarkdown(content string) error {
 	if err == nil && hasKey(front, "id") && (hasKey(front, "title") || hasKey(front, "status")) {
 		return d.readMarkdownCard(d.name, content)
 	}
-	_ = d.readEntries(doc) || d.readChecklist(doc, true) || d.readHeadings(doc, numberedHeading) || d.readChecklist(doc, false)
+	_ = d.readEntries(doc) || d.readChecklist(doc, true) || d.readHeadings(doc, numberedHeading) || d.readSections(doc) || d.readChecklist(doc, false)
 	return nil
 }
 

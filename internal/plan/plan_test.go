@@ -209,12 +209,32 @@ func TestLooseForms(t *testing.T) {
 		"- [ ] T1 [P] A\n- [ ] T2 [P] B\n- [ ] T3 C":                                              "A w1 | B w1 | C w2",
 		"## 1. Setup\n- [ ] 1.1 A\n- [ ] 1.2 B\n## 2. Core\n- [ ] 2.1 C":                          "A w1 | B w1 | C w2",
 		"- [ ] T1 A\n- [ ] T2 B (depends on T1) in a/b.go":                                        "A | B in a/b.go <- T1",
+		abc + "**After:** Task 1":                                                                 "A | B | C <- Task 1",
+		abc + "Needs: 1, 2":                                                                       "A | B | C <- Task 1; Task 2",
+		abc + "Write it. Depends on Task 2.":                                                      "A | B | C <- Task 2",
+		abc + "Before: one\n\n**After:** as in Task 1":                                            "A w1 | B w2 | C w3",
+		"1. A\n2. B (after 1)\n3. C depends on 2\n4. D, needs 1 and 3":                            "A | B <- A | C <- B | D <- A; C",
+		"1. A\n1. B\n1. C\n   - requires 2":                                                       "A | B | C <- B",
+		"1. A\n5. B\n6. C (after 5)":                                                              "A | B | C <- B",
+		"## X\n1. [ ] A\n2. [ ] B (after 1)\n## Y\n1. [ ] C\n2. [ ] D (after 1)":                  "A | B <- A | C | D <- C",
+		"1. A\n2. B (after 1 second)\n3. Drop it after 3.8":                                       "A | B (after 1 second) | Drop it after 3.8",
+		"# Plan\n## Goals\n- speed\n## A\n- a\n- b\n## B\ntext\n## C\ntext":                       "A w1 | B w2 | C w3",
+		"## Add it\n## Test it (after add it)":                                                    "Add it | Test it (after add it) <- Add it",
+		"## Design\ntext\n## Tasks\n- A\n- B":                                                     "A | B",
+		"## X\n- A\n## Y\n- B":                                                                    "A | B",
 		"1. A\n2. B\n   - a step":                                                                 "A | B",
 	} {
 		p, err := readText(text)
 		if got := strings.Join(outlineOf(p), " | "); err != nil || got != want {
 			t.Errorf("%q:\ngot  %s %v\nwant %s", text, got, err, want)
 		}
+	}
+}
+
+func TestASectionThatGivesNoTaskIsNamed(t *testing.T) {
+	for _, text := range []string{"## X\n- [ ] A\n## Notes\ntext", "## A\n## B\n## Notes\ntext", "## Todo\n- A\n## Notes\ntext"} {
+		warnings := must(readText(text)).Warnings
+		equal(t, `these sections gave no task: "Notes"`, warnings[len(warnings)-1])
 	}
 }
 

@@ -57,8 +57,8 @@ func newIndex(entries []*entry) index {
 		if e.phaseName != "" {
 			x.byGroup[e.phaseName] = append(x.byGroup[e.phaseName], i)
 		}
-		if e.key != "" {
-			x.byKey[e.key] = append(x.byKey[e.key], i)
+		if key := cmp.Or(e.key, e.ordinal); key != "" {
+			x.byKey[key] = append(x.byKey[key], i)
 		}
 	}
 	return x

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"regexp"
 	"strings"
 
 	"muster/internal/task"
@@ -9,10 +10,24 @@ import (
 var (
 	aRemark    = pattern(`\s[*_]?\(((?:[^()]|\([^()]*\))*)\)[.*_]*`)
 	dateClause = pattern(`^(?:(planned|found|filed|asked|added|opened|reported|refined|updated|done|fixed|answered|landed|completed?)(?:\s+(?:on\s+)?\d[\d/.T:Z -]*)?[,\s]*)+$`)
-	needClause = pattern(`^(?:(?:` + needsWords + `)\b:?\s*(.+)|(?:after|needs):?\s+((?:tasks? |t|#|parts? )\d.*|` + "`.*" + `))$`)
-	needSuffix = pattern(`(?:\s+[—–-]+|[;,.—])\s*[_*]*(?:depends (?:up)?on|blocked by)\b:?[_*]*\s*(.+)$|\s+[—–-]+\s*requires\b:?\s*(.+)$`)
-	waveClause = pattern(`^wave\s*(\d{1,6})$`)
+	needClause = pattern(`^(?:(?:` + needsWords + `)\b:?\s*(.+)|(?:` + orderWords + `):?\s+((?:tasks? |t|#|parts? )\d.*|` + "`.*|" + numbers(taskNumber) + `))$`)
+	// With no punctuation before it, "after 3.8" is more likely a version.
+	needNumbers = pattern(`(?:\s+[—–-]+|[;,.—])\s*` + needing(taskNumber) + `|\s+` + needing(`\d{1,3}`))
+	needTitle   = pattern(`^(?:` + orderWords + `):?\s+(.+)$`)
+	needSuffix  = pattern(`(?:\s+[—–-]+|[;,.—])\s*[_*]*(?:depends (?:up)?on|blocked by)\b:?[_*]*\s*(.+)$|\s+[—–-]+\s*requires\b:?\s*(.+)$`)
+	waveClause  = pattern(`^wave\s*(\d{1,6})$`)
 )
+
+// numbers matches a list of tasks and nothing else: "1, 2 and T4–T6".
+func numbers(number string) string {
+	one := reference + `?` + number
+	return one + `(?:(?:\s*[,&+]\s*|,? and |` + dash + `)` + one + `)*`
+}
+
+// needing matches "depends on 1 and 2" at the end of a text, and captures the list.
+func needing(number string) string {
+	return `[_*]*(?:` + needsWords + `|` + orderWords + `)[_*:]*\s+(` + numbers(number) + `)[._*]*$`
+}
 
 // setTitle takes a title from a heading or an item, less the remarks that give
 // its dates, status, wave or prerequisites.
@@ -23,8 +38,10 @@ func (e *entry) setTitle(text string) {
 		}
 		return remark
 	})
-	if match := needSuffix().FindStringSubmatch(text); match != nil && match[0] != text {
-		e.after, text = append(e.after, match[1]+match[2]), strings.TrimSuffix(text, match[0])
+	for _, suffix := range []*regexp.Regexp{needSuffix(), needNumbers()} {
+		if match := suffix.FindStringSubmatch(text); match != nil && match[0] != text {
+			e.after, text = append(e.after, match[1]+match[2]), strings.TrimSuffix(text, match[0])
+		}
 	}
 	e.Title = plainTitle(text)
 }
@@ -45,6 +62,8 @@ func (e *entry) readRemark(remark string) (understood bool) {
 				e.Status = status
 			}
 			understood = true
+		} else if match := needTitle().FindStringSubmatch(clause); match != nil {
+			e.maybeAfter = append(e.maybeAfter, match[1])
 		}
 	}
 	return understood

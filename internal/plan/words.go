@@ -134,7 +134,9 @@ var codeSpan = pattern("``(.+?)``|`([^`]+)`")
 const (
 	// taskNumber is as in "4", "4b" and "2.10".
 	taskNumber = `\d+(?:\.\d+)*[a-z]?`
-	needsWords = `depends (?:up)?on|dependent on|blocked by|requires|deps|prerequisites?`
+	needsWords = `depends (?:up)?on|dependent on|blocked by|requires|deps|prerequisites?|prereqs?`
+	// orderWords also have everyday senses, as in "after 30 seconds", so what follows them must be plainly tasks.
+	orderWords = `(?:comes |runs )?after|needs|waits (?:for|on)`
 )
 
 // numberKey is the same for "003a" and "3A".
