@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"muster/internal/api"
@@ -60,7 +61,7 @@ func TestBoardLosesNothingToConcurrentWriters(t *testing.T) {
 	for _, writer := range writers {
 		writer.Wait().OK()
 	}
-	p.killServer()
+	signalAll(t, syscall.SIGKILL, liveServer(p.Sandbox).PID) // with no panes, only a client starts the next
 	p.Eventually("the next server", func() bool { return p.Muster("task", "list").Status == 0 })
 	p.same("tasks", len(p.list()), 9)
 	p.same("ticked steps", strings.Count(p.Muster("task", "show", id).OK().Stdout, "[x]"), 8)
