@@ -161,7 +161,12 @@ func Fallbacks(overrides, settings Seats, first Binding) (chain []Binding, cycle
 }
 
 // Lint says what is wrong with some seats, each problem starting with its key. kinds are the known agents.
-func (s Seats) Lint(kinds []string) (problems []string) {
+func (s Seats) Lint(kinds []string) []string { return s.lint(kinds, true) }
+
+// Misnamed is Lint for seats that are being filled a key at a time, and so may lack a tier.
+func (s Seats) Misnamed(kinds []string) []string { return s.lint(kinds, false) }
+
+func (s Seats) lint(kinds []string, whole bool) (problems []string) {
 	for _, name := range slices.Sorted(maps.Keys(s)) {
 		if _, tier, err := ParsePlace(name); err != nil || tier != "" {
 			problems = append(problems, fmt.Sprintf("%s: there is no such seat; the seats are %s", name, strings.Join(SeatNames(), ", ")))
@@ -177,7 +182,7 @@ func (s Seats) Lint(kinds []string) (problems []string) {
 				problems = append(problems, s.lintOccupant(name+"."+string(tier), Resolve(nil, s, name, tier), kinds)...)
 			}
 		}
-		if len(missing)%len(Tiers()) != 0 {
+		if whole && len(missing)%len(Tiers()) != 0 {
 			problems = append(problems, fmt.Sprintf("%s: it is tiered, but lacks %s; give all three tiers or none", name, strings.Join(missing, " and ")))
 		}
 	}

@@ -32,7 +32,7 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (string, error) {
 	}
 	if branch, _ := r.CurrentBranch(ctx, r.Root); head == "" && (rev == "HEAD" || strings.TrimPrefix(rev, heads) == branch) {
 		return "", fault.New(NoCommits, "%s has no commits yet", r.Root).
-			WithHint("make one: `git commit --allow-empty -m \"Initial commit\"`")
+			WithHint("commit your files, as every task starts from a commit: `git add -A && git commit --allow-empty -m \"Initial commit\"`")
 	}
 	return "", fault.New(UnknownRevision, "no branch or commit is named %q", rev).WithHint("list the branches with `git branch`")
 }

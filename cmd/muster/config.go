@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/cobra"
@@ -12,7 +13,9 @@ import (
 	"muster/internal/api"
 	"muster/internal/config"
 	"muster/internal/project"
+	"muster/internal/roster"
 	"muster/internal/server"
+	"muster/roles"
 	"muster/worktree"
 )
 
@@ -30,7 +33,7 @@ func (c *cli) settingSources(ctx context.Context, onlyUser bool) (config.Sources
 	}
 	repo, err := worktree.Open(ctx, p.GitDir)
 	if err == nil {
-		from.Root, from.Trusted = repo.Root, p.Trusted()
+		from.Root, from.Trusted, from.Typed = repo.Root, p.Trusted(), p.TypedSettings()
 	}
 	return from, err
 }
@@ -46,7 +49,13 @@ func (c *cli) readSetting(from config.Sources, key string) (setting, error) {
 	if err != nil {
 		return setting{}, err
 	}
-	value, err := settings.Get(key)
+	var defined []roles.Role
+	if strings.HasPrefix(key, "roles") {
+		catalog, _ := roles.Load(from.Root) // `muster role list` reports a bad role file
+		defined = catalog.Fleet()
+	}
+	settings.Agent, _ = roster.DefaultKind(settings, c.env) // with none installed, none is in force
+	value, err := settings.InForce(defined).Get(key)
 	return setting{Key: key, Value: value}, err
 }
 
@@ -89,7 +98,7 @@ func (c *cli) configCommand() *cobra.Command {
 		found, err := c.readSetting(from, append(args, "")[0])
 		return show(c, found, err, c.printSetting)
 	})
-	set := verb("set KEY VALUE", "Change one setting, and keep the file's comments", func(ctx context.Context, args []string) error {
+	change := func(ctx context.Context, key, done string, edit func(config.Sources) error) error {
 		from, err := c.settingSources(ctx, onlyUser)
 		if err != nil {
 			return err
@@ -97,14 +106,20 @@ func (c *cli) configCommand() *cobra.Command {
 		if err := c.requirePerson(ctx, "change the settings"); err != nil {
 			return err
 		}
-		if err := config.Set(from, args[0], args[1]); err != nil {
+		if err := edit(from); err != nil {
 			return err
 		}
-		now, err := c.readSetting(from, args[0])
+		now, err := c.readSetting(from, key)
 		now.File = from.File()
-		return show(c, now, err, func(s setting) { c.say("Set %s in %s.", s.Key, s.File) })
+		return show(c, now, err, func(s setting) { c.say("%s %s in %s.", done, s.Key, s.File) })
+	}
+	set := verb("set KEY VALUE", "Change one setting, and keep the file's comments", func(ctx context.Context, args []string) error {
+		return change(ctx, args[0], "Set", func(from config.Sources) error { return config.Set(from, args[0], args[1]) })
 	})
-	cmd := group("config", "Show or change the settings", get, set)
+	unset := verb("unset KEY", "Take one setting, or a table of them, out of the file", func(ctx context.Context, args []string) error {
+		return change(ctx, args[0], "Unset", func(from config.Sources) error { return config.Unset(from, args[0]) })
+	})
+	cmd := group("config", "Show or change the settings", get, set, unset)
 	cmd.RunE = get.RunE
 	cmd.Example = "  muster config get check\n  muster config set roles.feature.instances 3\n  muster config set --user allow '[\"make *\"]'"
 	cmd.PersistentFlags().BoolVar(&onlyUser, "user", false, "use your own file, and not the project's")

@@ -40,7 +40,7 @@ func (c *cli) fleetCommand() *cobra.Command {
 func (c *cli) fleetStartCommand() *cobra.Command {
 	var req api.FleetStartRequest
 	var follow, dashboard bool
-	cmd := verb("start", "Turn the fleet on, and return once it is running", func(ctx context.Context, _ []string) error {
+	cmd := verb("start", "Turn the fleet on, and return once its first agents have their briefings", func(ctx context.Context, _ []string) error {
 		if form := c.form(); form != nil && req.Land == "" {
 			now, err := inRepo(ctx, c, api.FleetStatus, api.None{})
 			if req.Remember = now.Land == ""; err == nil && req.Remember {
@@ -57,15 +57,14 @@ func (c *cli) fleetStartCommand() *cobra.Command {
 		if err == nil && follow {
 			return c.watchFleet(ctx, time.Time{})
 		}
-		return show(c, fleetResult{fleet}, err, func(fleetResult) {
-			c.printRoles(fleet)
-			c.say("\nIt goes on without this terminal. `muster fleet watch` follows it, `muster fleet status` sums it up,\n" +
-				"`muster prompt TEXT` steers it, and `muster fleet stop` ends it.")
-		})
+		if err != nil {
+			return err
+		}
+		return c.confirmStart(ctx, fleet)
 	})
 	cmd.Example = "  muster fleet start --for 8h --land merge"
 	flags := cmd.Flags()
-	flags.Var(&req.For, "for", "end after this long (default: when it is stopped)")
+	flags.Var(longTime{&req.For}, "for", "end after this long (default: when it is stopped)")
 	flags.BoolVarP(&follow, "follow", "f", false, "stay, as `muster fleet watch` does")
 	flags.BoolVar(&dashboard, "web", false, "stay, and serve the dashboard")
 	cmd.MarkFlagsMutuallyExclusive("follow", "web")
@@ -99,10 +98,10 @@ func (c *cli) fleetControl(action api.FleetAction, short string) *cobra.Command 
 	flags.StringVar(&req.Role, "role", "", "only the role with this `name`")
 	switch action {
 	case api.Pause:
-		flags.Var(&req.For, "for", "resume by itself after this long")
+		flags.Var(longTime{&req.For}, "for", "resume by itself after this long")
 		flags.StringVar(&req.Reason, "reason", "", "why, for whoever looks at the status")
 	case api.Wake:
-		flags.Var(&req.For, "in", "wake after this long")
+		flags.Var(longTime{&req.For}, "in", "wake after this long")
 	case api.Stop:
 		flags.BoolVar(&wait, "wait", false, "stay until the fleet has ended, and print its summary")
 		cmd.MarkFlagsMutuallyExclusive("wait", "role")

@@ -25,9 +25,10 @@ type initialised struct {
 	Root     string `json:"root"`
 	Template string `json:"template,omitempty"`
 	scaffold.Result
-	Check string     `json:"check"`
-	Setup string     `json:"setup"`
-	First *task.Task `json:"task,omitempty"`
+	Check    string     `json:"check"`
+	Setup    string     `json:"setup"`
+	First    *task.Task `json:"task,omitempty"`
+	Warnings []string   `json:"warnings,omitempty"`
 }
 
 func (c *cli) initCommand() *cobra.Command {
@@ -42,7 +43,7 @@ func (c *cli) initCommand() *cobra.Command {
 		}
 		var brief string
 		if len(args) > 0 || file != "" {
-			if brief, err = textFrom(args, file); err != nil {
+			if brief, err = c.words(args, file, "--file"); err != nil {
 				return err
 			}
 			if strings.TrimSpace(brief) == "" || len(brief) > dispatch.MaxPrompt {
@@ -111,6 +112,7 @@ func (c *cli) initialise(ctx context.Context, plan scaffold.Plan, brief string) 
 	plan.Settings.Check, done.Check, done.Setup = settings.Check, settings.Check, settings.Setup
 	board, err := inRepo(ctx, c, api.BoardInit, api.BoardInitRequest{Brief: brief, First: plan.FirstTask()})
 	done.Created, done.Kept, done.First = append(done.Created, board.Created...), append(done.Kept, board.Kept...), board.First
+	done.Warnings = board.Warnings
 	return done, err
 }
 
@@ -128,7 +130,7 @@ func (c *cli) printInitialised(done initialised) {
 	if done.First != nil {
 		c.say("first task: %s %s", done.First.ID, done.First.Title)
 	}
-	if done.Unborn {
+	if c.warn(done.Warnings); done.Unborn {
 		c.say("\nThe repository has no commit yet. Commit your files, since every task starts from a commit.")
 	}
 	c.say("\nNext: `muster fleet start --for 8h`, or `muster run \"a task\"`.")

@@ -15,6 +15,7 @@ import (
 
 	"muster/dispatch"
 	"muster/fault"
+	"muster/internal/fleet"
 )
 
 // exitStatus ends a command that has already said all that it has to say.
@@ -52,7 +53,7 @@ func (c *cli) exit(err error) int {
 		return int(statusUsage)
 	case fault.Timeout:
 		return int(statusTimedOut)
-	case dispatch.Blocked:
+	case dispatch.Blocked, fleet.Held:
 		return int(statusNeedsPerson)
 	}
 	return int(statusFailed)

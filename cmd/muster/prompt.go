@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -17,7 +19,13 @@ import (
 )
 
 // words is textFrom for a command whose text need not be quoted.
-func words(args []string, file string) (string, error) {
+// A file's name alone is a forgotten flag, one of those given, rather than the text.
+func (c *cli) words(args []string, file, flags string) (string, error) {
+	if len(args) == 1 && file == "" && !strings.ContainsAny(args[0], " \n") {
+		if info, err := os.Stat(c.abs(args[0])); err == nil && (!info.IsDir() || strings.Contains(args[0], "/")) {
+			return "", fault.New(fault.Usage, "%s is a path, and says nothing of what to do", args[0]).WithHint("to use what is in it, put %s before it", flags)
+		}
+	}
 	if len(args) > 1 {
 		args = []string{strings.Join(args, " ")}
 	}
@@ -32,13 +40,16 @@ func (c *cli) promptCommand() *cobra.Command {
 		switch {
 		case (list || cancel != "") && len(args) > 0:
 			return fault.New(fault.Usage, "unexpected argument %q", args[0]).WithHint("--list and --cancel take no text")
+		case edit == "" && looksLikeVerb(args):
+			return fault.New(fault.Usage, "%q looks like a command, and would make a poor prompt", strings.Join(args, " ")).
+				WithHint("use `muster prompt --list`, `--edit ID TEXT` or `--cancel ID`")
 		case list:
 			return c.listPrompts(ctx, req.Role)
 		case cancel != "":
 			result, err := inRepo(ctx, c, api.RequestCancel, api.ID{ID: cancel})
 			return show(c, result, err, func(api.RequestResult) { c.say("Cancelled %s.", result.Request.ID) })
 		}
-		if req.Text, err = words(args, file); err != nil {
+		if req.Text, err = c.words(args, file, "--file"); err != nil {
 			return err
 		}
 		if edit != "" {
@@ -72,6 +83,11 @@ func (c *cli) promptCommand() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("edit", "cancel", "role")
 	cmd.MarkFlagsMutuallyExclusive("list", "cancel", "file")
 	return cmd
+}
+
+// looksLikeVerb tells "list" and "cancel p3", typed as other commands take them, from a request.
+func looksLikeVerb(args []string) bool {
+	return regexp.MustCompile(`^(?:(?:list|ls|show|status|help|cancel|rm|edit)$|(?:show|cancel|rm|edit) p\d+\b)`).MatchString(strings.Join(args, " "))
 }
 
 func untilFleetRuns(state api.FleetState) string {
@@ -115,7 +131,7 @@ func (c *cli) listPrompts(ctx context.Context, role string) error {
 func (c *cli) fileCommand(name, role, short string) *cobra.Command {
 	var file string
 	cmd := verb(name+" [TEXT…]", short, func(ctx context.Context, args []string) error {
-		text, err := words(args, file)
+		text, err := c.words(args, file, "--file")
 		if err != nil {
 			return err
 		}

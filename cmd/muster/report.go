@@ -61,7 +61,7 @@ func (c *cli) printReport(report api.Report) {
 	var rows [][]string
 	var ready []string
 	for i, t := range report.Tasks {
-		if work := report.Work[i]; brief && (workStatus(work) == statusOK || work.Phase == api.Queued) {
+		if work := report.Work[i]; brief && (workStatus(work) == statusOK || onlyWaits(work)) {
 			rows = append(rows, []string{glyph(work), t.ID, state(work), t.Title, cmp.Or(t.PR, waitNote(work))})
 			if t.Status == task.Ready && t.PR == "" {
 				ready = append(ready, t.ID)
@@ -70,7 +70,7 @@ func (c *cli) printReport(report api.Report) {
 	}
 	c.table(rows)
 	for i, t := range report.Tasks {
-		if work := report.Work[i]; !brief || workStatus(work) != statusOK && work.Phase != api.Queued {
+		if work := report.Work[i]; !brief || workStatus(work) != statusOK && !onlyWaits(work) {
 			if i > 0 || len(rows) > 0 {
 				c.say("")
 			}
@@ -81,6 +81,9 @@ func (c *cli) printReport(report api.Report) {
 		c.say("\nnext: muster diff %s\n      muster land --all", ready[0])
 	}
 }
+
+// onlyWaits reports whether a task is queued with nothing for a person to do about it.
+func onlyWaits(work api.Work) bool { return work.Phase == api.Queued && len(work.Next) == 0 }
 
 func waitNote(work api.Work) string {
 	if work.Phase == api.Queued {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os/signal"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
@@ -53,10 +52,7 @@ func (c *cli) workCommand(name, short string, detach bool) *cobra.Command {
 		case len(args) == 0 && file == "":
 			return fault.New(fault.Usage, "there is nothing to %s", name).WithHint("give TEXT, --file, --task, --plan or --all")
 		default:
-			if len(args) > 1 {
-				args = []string{strings.Join(args, " ")}
-			}
-			if req.Text, err = textFrom(args, file); err != nil {
+			if req.Text, err = c.words(args, file, "--plan (for many tasks) or --file (for one)"); err != nil {
 				return err
 			}
 		}

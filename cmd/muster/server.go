@@ -190,7 +190,8 @@ func (c *cli) trustCommand() *cobra.Command {
 				c.say("%s is no longer trusted.", r.Repository)
 				return
 			}
-			c.say("%s is trusted: its settings and board may run commands, and muster vouches for it to the agents that it starts.", r.Repository)
+			c.say("%s is trusted: its settings and board may run commands, and muster vouches for it to codex and pi.\n"+
+				"claude cannot be told so, and asks once by itself: start it in this folder and answer, or attach to its first run.", r.Repository)
 		})
 	})
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "take the trust back")

@@ -56,7 +56,7 @@ func (c *cli) attach(ctx context.Context, options tui.Options) error {
 // sessionSettings are read here, not by the server: keys and colours belong to this terminal.
 func (c *cli) sessionSettings() (config.Settings, error) {
 	p := c.project()
-	from := config.Sources{User: project.UserSettings(c.env), Trusted: p.Trusted()}
+	from := config.Sources{User: project.UserSettings(c.env), Trusted: p.Trusted(), Typed: p.TypedSettings()}
 	if filepath.Base(p.GitDir) == ".git" {
 		from.Root = filepath.Dir(p.GitDir)
 	}

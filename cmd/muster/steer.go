@@ -124,9 +124,17 @@ func (c *cli) discardCommand() *cobra.Command {
 	return verb("discard TASK", "Give a task up: remove its worktree and pane, and keep its branch", func(ctx context.Context, args []string) error {
 		result, err := inRepo(ctx, c, api.WorkDiscard, api.ID{ID: args[0]})
 		return show(c, result, err, func(r api.TaskResult) {
-			if c.say("Discarded %s.", r.Task.ID); r.Task.Branch != "" {
-				c.say("All of its work is on the branch %s.", r.Task.Branch)
+			switch t := r.Task; {
+			case t.Landed != "":
+				c.say("%s has landed on %s, and stays there. `git revert` undoes its commit, %.10s.", t.ID, t.Base, t.Landed)
+			case t.Status == task.Done:
+				c.say("%s is done, and stays so.", t.ID)
+			case t.Branch != "":
+				c.say("Discarded %s.\nAll of its work is on the branch %s.", t.ID, t.Branch)
+			default:
+				c.say("Discarded %s.", t.ID)
 			}
+			c.warn(r.Warnings)
 		})
 	})
 }

@@ -14,7 +14,10 @@ import (
 
 func (c *cli) taskCommand() *cobra.Command {
 	changed := func(result api.TaskResult, err error) error {
-		return show(c, result, err, func(r api.TaskResult) { c.printTasks([]task.Task{r.Task}, false) })
+		return show(c, result, err, func(r api.TaskResult) {
+			c.printTasks([]task.Task{r.Task}, false)
+			c.warn(r.Warnings)
+		})
 	}
 	detail := verb("show TASK", "Show a task with its runs and evidence", func(ctx context.Context, args []string) error {
 		detail, err := inRepo(ctx, c, api.TaskShow, api.ID{ID: args[0]})

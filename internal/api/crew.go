@@ -81,6 +81,7 @@ const (
 	RoleIdle    RoleState = "idle"    // it has nothing to do
 	RoleWaiting RoleState = "waiting" // for a time, a slot, a quota or a cap
 	RoleWorking RoleState = "working"
+	RoleBlocked RoleState = "blocked" // one of its agents needs a person
 	RoleFailing RoleState = "failing" // it rests after an error
 	RolePaused  RoleState = "paused"
 )
@@ -268,7 +269,8 @@ type BoardInitRequest struct {
 
 // BoardInitialised says what BoardInit wrote and what it kept, as paths.
 type BoardInitialised struct {
-	Created []string   `json:"created"`
-	Kept    []string   `json:"kept"`
-	First   *task.Task `json:"first,omitempty"`
+	Created  []string   `json:"created"`
+	Kept     []string   `json:"kept"`
+	First    *task.Task `json:"first,omitempty"`
+	Warnings []string   `json:"warnings,omitempty"`
 }

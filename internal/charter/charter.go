@@ -29,9 +29,6 @@ const EmptyInbox = "# TODO\n\n<!-- Write anything here. The fleet, or `muster tr
 // Note is the document in which a role leaves word for its next tick.
 func Note(role string) string { return "notes/" + role + ".md" }
 
-// First marks a new project's first task.
-func First() task.Source { return task.Source{Plan: "(init)", Key: "first"} }
-
 const fleetMark = "(fleet)"
 
 // Tick marks a hidden task of the fleet's. The key tells one from another.

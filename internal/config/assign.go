@@ -92,6 +92,17 @@ func assign(text []byte, key []string, value string) []byte {
 	return splice(len(text), len(text), line)
 }
 
+// remove returns a file without the lines that set a key or anything under it.
+func remove(text []byte, key []string) []byte {
+	for _, e := range slices.Backward(entries(text)) {
+		if len(e.key) >= len(key) && slices.Equal(e.key[:len(key)], key) {
+			_, rest, _ := bytes.Cut(text[e.end(text):], []byte("\n"))
+			text = slices.Concat(text[:e.line], rest)
+		}
+	}
+	return text
+}
+
 func joinKey(key []string) string {
 	key = slices.Clone(key)
 	for i, part := range key {

@@ -1,9 +1,11 @@
 package config
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -59,6 +61,39 @@ func (from Sources) File() string {
 // is. The value is plain text, or TOML where the key takes no text. Nothing is written
 // unless the settings are valid with it.
 func Set(from Sources, dotted, value string) error {
+	return from.edit(dotted, func(before []byte, key []string) ([]byte, error) {
+		var failure error
+		for _, literal := range readings(value) {
+			after := assign(before, key, literal)
+			err := from.check(before, after)
+			if err == nil {
+				return after, nil
+			}
+			// The reading of the right type has the error that matters.
+			if failure == nil || strings.Contains(failure.Error(), wrongType) && !strings.Contains(err.Error(), wrongType) {
+				failure = err
+			}
+		}
+		return nil, fault.New(Invalid, "%s cannot be %q: %s", dotted, value, fault.From(failure).Message).WithHint("nothing was changed; give another value, or edit the file")
+	})
+}
+
+// Unset takes a dotted key, or a whole table, out of from.File.
+func Unset(from Sources, dotted string) error {
+	return from.edit(dotted, func(before []byte, key []string) ([]byte, error) {
+		after := remove(before, key)
+		if _, err := from.loadWith(after); err != nil {
+			return nil, fault.New(Invalid, "%s cannot be unset: %s", dotted, fault.From(err).Message).WithHint("nothing was changed; mend that first, or edit the file")
+		}
+		if len(after) == len(before) {
+			return nil, fault.New(Invalid, "%s has no line that sets %s", from.File(), dotted).WithHint("`muster config get %s` shows its value; --user chooses your own file", dotted)
+		}
+		return after, nil
+	})
+}
+
+// edit replaces from.File with what change makes of it, while no other muster can.
+func (from Sources) edit(dotted string, change func(before []byte, key []string) ([]byte, error)) error {
 	key, err := parseKey(dotted)
 	if err != nil {
 		return err
@@ -79,19 +114,14 @@ func Set(from Sources, dotted, value string) error {
 	if err != nil {
 		return err
 	}
-	var failure error
-	for _, literal := range readings(value) {
-		after := assign(before, key, literal)
-		err := from.check(after)
-		if err == nil {
-			return renameio.WriteFile(path, after, 0o644)
-		}
-		// The reading of the right type has the error that matters.
-		if failure == nil || strings.Contains(failure.Error(), "does not take a value of type") {
-			failure = err
-		}
+	after, err := change(before, key)
+	if err != nil {
+		return err
 	}
-	return fault.New(Invalid, "%s cannot be %q: %s", dotted, value, fault.From(failure).Message).WithHint("nothing was changed; give another value, or edit the file")
+	if err := renameio.WriteFile(path, after, 0o644); err != nil {
+		return err
+	}
+	return from.recordTyped(before, after)
 }
 
 // readings are the TOML values that some text could mean.
@@ -112,13 +142,30 @@ func Quote(text string) string {
 	return strings.TrimSpace(strings.TrimPrefix(string(encoded), "k = "))
 }
 
-// check validates the settings as they would be with text in from.File.
-func (from Sources) check(text []byte) error {
-	settings := defaults()
-	if from.Root != "" {
-		if err := settings.overlay(from.User, true); err != nil {
-			return err
+// check refuses an edit of from.File that would not load, or that names something that does not exist.
+func (from Sources) check(before, after []byte) error {
+	now, err := from.loadWith(after)
+	if err != nil {
+		return err
+	}
+	was, _ := from.loadWith(before) // the edit may be what mends it
+	old := from.misnamed(was)
+	for _, problem := range from.misnamed(now) {
+		if !slices.Contains(old, problem) {
+			return errors.New(problem)
 		}
 	}
-	return settings.apply(from.File(), text, true)
+	return nil
+}
+
+// loadWith gives the settings as they would be with text in from.File.
+func (from Sources) loadWith(text []byte) (Settings, error) {
+	settings := defaults()
+	if from.Root != "" {
+		if err := settings.overlay(from.User); err != nil {
+			return settings, err
+		}
+	}
+	err := settings.apply(from.File(), text, true)
+	return settings, err
 }

@@ -32,11 +32,17 @@ func explain(path string, err error) error {
 	return fault.New(Invalid, "%s: %w", path, err).WithHint("correct that value")
 }
 
+const wrongType = "does not take a value of type"
+
 // plainly drops the Go types from a type mismatch.
 func plainly(bad *toml.DecodeError) string {
 	message := strings.TrimPrefix(bad.Error(), "toml: ")
 	if match := regexp.MustCompile(`^cannot (?:decode|store) (?:TOML |an? )?(\w+) in`).FindStringSubmatch(message); match != nil {
-		message = "this key does not take a value of type " + match[1]
+		message = "this key " + wrongType + " " + match[1]
+		wanted := map[string]string{"int": "a whole number", "int64": "a whole number", "float64": "a number", "bool": "true or false", "string": "text", "[]string": "a list"}
+		if kind := wanted[strings.TrimPrefix(bad.Error()[strings.LastIndex(bad.Error(), " ")+1:], "*")]; kind != "" {
+			message += "; it takes " + kind
+		}
 	}
 	if len(bad.Key()) > 0 {
 		return strings.Join(bad.Key(), ".") + ": " + message

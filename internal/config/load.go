@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
 
@@ -38,6 +37,8 @@ type Sources struct {
 	// Root is the repository's main worktree, or empty outside one.
 	Root    string
 	Trusted bool
+	// Typed is a file, out of a clone's reach, in which Set records what the user has put in the project's file. That needs no trust.
+	Typed string
 }
 
 // Load reads the settings. A missing file is an empty one. If the project's
@@ -45,22 +46,25 @@ type Sources struct {
 // with the user's own settings, which are enough for what runs no project command.
 func Load(from Sources) (Settings, error) {
 	settings := defaults()
-	if err := settings.overlay(from.User, true); err != nil || from.Root == "" {
+	if err := settings.overlay(from.User); err != nil || from.Root == "" {
 		return settings, err
 	}
-	err := settings.overlay(filepath.Join(from.Root, ProjectFile), from.Trusted)
+	text, err := read(from.File())
+	if err == nil {
+		err = settings.apply(from.File(), text, from.Trusted || from.typedByUser(text))
+	}
 	if err == nil && !from.Trusted {
 		err = vetRoles(from.Root)
 	}
 	return settings, err
 }
 
-func (s *Settings) overlay(path string, trusted bool) error {
+func (s *Settings) overlay(path string) error {
 	text, err := read(path)
 	if err != nil {
 		return err
 	}
-	return s.apply(path, text, trusted)
+	return s.apply(path, text, true)
 }
 
 func read(path string) ([]byte, error) {

@@ -86,9 +86,11 @@ func (s Settings) Seated(preset string, overrides roles.Seats) (Settings, error)
 }
 
 // LintSeats says what is wrong with the seats and with every preset.
-func (s Settings) LintSeats() (problems []string) {
+func (s Settings) LintSeats() []string { return s.lintSeats(roles.Seats.Lint) }
+
+func (s Settings) lintSeats(find func(roles.Seats, []string) []string) (problems []string) {
 	lint := func(prefix string, seats roles.Seats) {
-		for _, problem := range seats.Lint(s.Kinds.Names()) {
+		for _, problem := range find(seats, s.Kinds.Names()) {
 			problems = append(problems, prefix+"."+problem)
 		}
 	}

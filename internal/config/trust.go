@@ -1,11 +1,14 @@
 package config
 
 import (
+	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/google/renameio/v2"
 
 	"muster/fault"
 	"muster/roles"
@@ -39,4 +42,23 @@ func vetRoles(root string) error {
 			WithHint("read them, then run `muster trust`")
 	}
 	return nil
+}
+
+// typedByUser reports whether the project's file is just as the user's own edits left it.
+func (from Sources) typedByUser(text []byte) bool {
+	typed, err := os.ReadFile(from.Typed)
+	return err == nil && bytes.Equal(text, typed)
+}
+
+// recordTyped vouches for an edit of the project's file, unless the file held something of someone else's.
+func (from Sources) recordTyped(before, after []byte) error {
+	// A file that does not parse shows no keys, and the edit may be what mends it.
+	foreign := vetKeys("", before) != nil || decode("", before, new(Settings)) != nil
+	if from.Root == "" || from.Typed == "" || foreign && !from.typedByUser(before) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(from.Typed), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(from.Typed, after, 0o600)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	"muster/internal/board"
 	"muster/internal/charter"
 	"muster/internal/fleet"
-	"muster/internal/task"
 	"muster/worktree"
 )
 
@@ -43,6 +41,10 @@ func (c *Crew) InitBoard(_ context.Context, _ api.Caller, req api.BoardInitReque
 			path := filepath.Join(worktree.BoardDir, doc.name)
 			if old, err := tx.Doc(doc.name); err != nil || old != "" {
 				done.Kept = append(done.Kept, path)
+				if doc.name == charter.Brief && doc.text != "" && doc.text != strings.TrimSpace(old) {
+					done.Warnings = append(done.Warnings, "the project has a brief already, so the new one was not stored; add it to "+path+
+						", or ask for it with `muster prompt TEXT`")
+				}
 			} else if doc.text != "" {
 				if err := tx.SetDoc(doc.name, doc.text+"\n"); err != nil {
 					return err
@@ -51,7 +53,7 @@ func (c *Crew) InitBoard(_ context.Context, _ api.Caller, req api.BoardInitReque
 			}
 		}
 		all, err := tx.Tasks()
-		if err != nil || req.First == nil || slices.ContainsFunc(all, func(t task.Task) bool { return t.Source == charter.First() }) {
+		if err != nil || req.First == nil || charter.FirstOf(all) != nil {
 			return err
 		}
 		req.First.Source = charter.First()

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/fsnotify/fsnotify"
 
@@ -26,17 +27,15 @@ func marked(env environ.Env) environ.Env { return env.With(mark + "=1") }
 
 // LastGood lets the fleet's runs go on through a bad edit of the settings. Its zero value is ready.
 type LastGood struct {
-	settings atomic.Pointer[config.Settings]
+	kept config.LastGood
 }
 
 // Or passes on settings that were read for an environment. For the fleet's, it replaces invalid ones.
 func (l *LastGood) Or(env environ.Env, settings config.Settings, err error) (config.Settings, error) {
-	switch {
-	case env.Get(mark) != "1":
-	case err == nil:
-		l.settings.Store(&settings)
-	case fault.Is(err, config.Invalid) && l.settings.Load() != nil:
-		return *l.settings.Load(), nil
+	if env.Get(mark) == "1" && (err == nil || fault.Is(err, config.Invalid)) {
+		if good, usable := l.kept.Or(settings, err); usable {
+			return good, nil
+		}
 	}
 	return settings, err
 }
@@ -63,15 +62,9 @@ func (p policy) role(name string) (rota.Role, error) {
 func rulesOf(settings config.Settings, catalog roles.Catalog) rota.Rules {
 	rules := rota.Rules{Fleet: settings.Fleet, Slots: settings.Parallel}
 	for _, defined := range catalog.Fleet() {
-		set := settings.Roles[defined.Name]
-		role := rota.Role{Role: defined, Enabled: defined.Kind == roles.Work || settings.Fleet.Upkeep, Instances: 1, Quiet: set.QuietHours}
-		role.Interval, role.Tier = set.Interval.Or(role.Interval), cmp.Or(set.Tier, role.Tier)
-		if set.Enabled != nil {
-			role.Enabled = *set.Enabled
-		}
-		if set.Instances != nil {
-			role.Instances = *set.Instances
-		}
+		set := settings.RoleInForce(defined)
+		role := rota.Role{Role: defined, Enabled: *set.Enabled, Instances: *set.Instances, Quiet: set.QuietHours}
+		role.Interval, role.Tier = time.Duration(set.Interval), set.Tier
 		rules.Roles, rules.Slots = append(rules.Roles, role), max(rules.Slots, role.Instances)
 	}
 	return rules
@@ -99,6 +92,11 @@ func (c *Crew) reload(ctx context.Context) {
 	for _, name := range slices.Sorted(maps.Keys(p.settings.Roles)) {
 		if _, err := p.role(name); err != nil {
 			p.warnings = append(p.warnings, fmt.Sprintf("the settings have [roles.%s], but %v", name, err))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.settings.Budget.Roles)) {
+		if _, err := catalog.Get(name); err != nil {
+			p.warnings = append(p.warnings, fmt.Sprintf("the settings have budget.roles.%s, but %v", name, err))
 		}
 	}
 	c.policy = p

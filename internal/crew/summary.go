@@ -59,7 +59,10 @@ func (c *Crew) needs(s survey) []api.Need {
 		work, known := s.work[t.ID]
 		blocked := work.Run != nil && work.Run.Outcome == record.Blocked
 		tick := c.state.Tick(t.ID)
+		end, dead := t.DeadEnd(s.statusOf)
 		switch {
+		case dead && !t.Hidden:
+			needs = append(needs, api.Need{About: t.ID, What: t.Title + ": " + end.Reason, Command: end.Command})
 		case !known, t.Hold == task.Question && asking[t.ID], work.Phase != api.Parked && !blocked, len(work.Next) == 0 && t.PR == "":
 		case blocked:
 			needs = append(needs, api.Need{About: t.ID, What: t.Title + ": " + work.Run.Agent + " is blocked (" + work.Run.Reason + ")", Command: work.Next[0]})

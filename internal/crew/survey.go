@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"maps"
 	"os"
 	"slices"
 	"time"
@@ -62,11 +61,11 @@ func (s survey) taken(id string) bool {
 	return known && work.Phase != api.Parked
 }
 
-func (s survey) first() *task.Task {
-	if i := slices.IndexFunc(s.all, func(t task.Task) bool { return t.Source == charter.First() }); i >= 0 {
-		return &s.all[i]
+func (s survey) statusOf(id string) task.Status {
+	if t := s.byID[id]; t != nil {
+		return t.Status
 	}
-	return nil
+	return ""
 }
 
 // roleOf is the role that takes a task.
@@ -114,7 +113,7 @@ func (c *Crew) world(ctx context.Context, s survey, now time.Time) (w rota.World
 			w.Done++
 		}
 	}
-	if first := s.first(); first != nil {
+	if first := charter.FirstOf(s.all); first != nil {
 		if w.New = true; !first.Status.Closed() && first.Status != task.Icebox && (first.Status != task.Ready || s.taken(first.ID)) {
 			w.Founding = first.ID
 		}
@@ -143,14 +142,7 @@ func (c *Crew) hasBacklog(s survey, w rota.World) bool {
 // admit says why a role may not spend now: a cap, or an outage of every agent that could serve it.
 func (c *Crew) admit(name string) (refusal string, until time.Time) {
 	role, _ := c.policy.role(name) // the rota asks only about those that it was given
-	settings, options := c.policy.settings, c.state.Spell.Options
-	settings.Preset, settings.Overrides = cmp.Or(options.Preset, settings.Preset), roles.Seats{}
-	if maps.Copy(settings.Overrides, options.Seats); options.Agent+options.Model != "" {
-		coder := settings.Overrides[roles.Coder]
-		coder.Occupant = cmp.Or(coder.Occupant, roles.Occupant{Agent: options.Agent, Model: options.Model})
-		settings.Overrides[roles.Coder] = coder
-	}
-	wait, err := c.fleet.MayStart(settings, c.env, name, role.Seat, role.Tier)
+	wait, err := c.fleet.MayStart(c.policy.settings, c.state.Spell.Options, c.env, role.Role)
 	if err != nil {
 		return err.Error(), time.Now().Truncate(time.Minute).Add(time.Minute)
 	}

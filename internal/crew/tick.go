@@ -95,10 +95,6 @@ func (c *Crew) claim(tick rota.Tick, options api.Options, now time.Time) (task.T
 			return nil
 		}
 		t.Role, t.Base = tick.Role, cmp.Or(t.Base, options.Base)
-		// Until the first task has landed, only its branch has the check.
-		if first := s.first(); first != nil && first.Status == task.Ready && first.ID != t.ID && !slices.Contains(t.After, first.ID) {
-			t.After = append(t.After, first.ID)
-		}
 		return nil
 	})
 }

@@ -3,9 +3,11 @@ package crew
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"muster/internal/api"
@@ -32,7 +34,7 @@ func (c *Crew) publish(s survey, world rota.World, decision rota.Decision, now t
 		view.Note = c.state.Pause.Describe(now)
 	}
 	for _, role := range c.policy.Roles {
-		view.Roles = append(view.Roles, c.describe(role, decision.Verdicts[role.Name]))
+		view.Roles = append(view.Roles, c.describe(s, role, decision.Verdicts[role.Name]))
 	}
 	if !c.state.Spell.Started.IsZero() {
 		view.Summary = c.summarise(s)
@@ -57,7 +59,7 @@ func (c *Crew) warn(blocked string, warnings []string) {
 	c.warned = now
 }
 
-func (c *Crew) describe(role rota.Role, verdict rota.Verdict) api.Role {
+func (c *Crew) describe(s survey, role rota.Role, verdict rota.Verdict) api.Role {
 	standing := c.state.Of(role.Name)
 	view := api.Role{
 		Name: role.Name, Kind: role.Kind, Purpose: role.Purpose, Enabled: role.Enabled, Instances: role.Instances,
@@ -68,6 +70,15 @@ func (c *Crew) describe(role rota.Role, verdict rota.Verdict) api.Role {
 		if view.State = api.RoleWorking; verdict.State != api.RolePaused && verdict.State != api.RoleOff {
 			view.Note, view.Next = "", time.Time{}
 		}
+	}
+	var blocked []string
+	for _, id := range view.Tasks {
+		if work := s.work[id]; work.Phase == api.Working && work.Run != nil && work.Run.Outcome == record.Blocked && work.Run.Until.IsZero() {
+			blocked = append(blocked, fmt.Sprintf("%s is blocked (%s): %s", work.Run.Agent, cmp.Or(work.Run.Detail, work.Run.Reason), work.Run.Hint))
+		}
+	}
+	if blocked != nil {
+		view.State, view.Note, view.Next = api.RoleBlocked, strings.Join(blocked, "; "), time.Time{}
 	}
 	return view
 }

@@ -100,7 +100,7 @@ func (v *visit) git(ctx context.Context) {
 }
 
 func (v *visit) readSettings() {
-	from := config.Sources{User: project.UserSettings(v.env), Trusted: v.project.Trusted()}
+	from := config.Sources{User: project.UserSettings(v.env), Trusted: v.project.Trusted(), Typed: v.project.TypedSettings()}
 	if v.repo != nil {
 		from.Root = v.repo.Root
 	}

@@ -3,7 +3,6 @@ package fleet
 import (
 	"encoding/json"
 	"maps"
-	"sync"
 
 	"github.com/google/uuid"
 	"golang.org/x/sync/semaphore"
@@ -20,8 +19,7 @@ type batch struct {
 	size  int
 	slots *semaphore.Weighted
 
-	mu       sync.Mutex
-	lastGood *config.Settings
+	lastGood config.LastGood
 }
 
 func newBatch(id string, parallel int, env environ.Env) *batch {
@@ -32,15 +30,8 @@ func newBatch(id string, parallel int, env environ.Env) *batch {
 // under way: the last good ones serve, and the error is returned beside them.
 func (b *batch) settings(read func(environ.Env) (config.Settings, error)) (_ config.Settings, usable bool, _ error) {
 	fresh, err := read(b.env)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if err == nil {
-		b.lastGood = &fresh
-	}
-	if b.lastGood == nil {
-		return config.Settings{}, false, err
-	}
-	return *b.lastGood, true, err
+	settings, usable := b.lastGood.Or(fresh, err)
+	return settings, usable, err
 }
 
 // openBatch makes a batch, and leaves its environment with the keeper, whose

@@ -3,7 +3,9 @@ package fleet
 import (
 	"context"
 	"slices"
+	"strings"
 
+	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/board"
 	"muster/internal/task"
@@ -11,7 +13,21 @@ import (
 
 // AddEpic puts an epic on the board.
 func (f *Fleet) AddEpic(_ context.Context, _ api.Caller, epic task.Epic) (api.EpicResult, error) {
-	added, err := f.Board.AddEpic(epic)
+	var added task.Epic
+	err := f.Board.Batch(func(tx *board.Tx) error {
+		all, err := tx.Epics()
+		if err != nil {
+			return err
+		}
+		for _, other := range all {
+			if !other.Archived && strings.EqualFold(other.Title, strings.TrimSpace(epic.Title)) {
+				return fault.New(task.Invalid, "epic %s already has the title %q", other.ID, other.Title).
+					WithHint("add to it with `muster task add TITLE --epic %s`, or choose another title", other.ID)
+			}
+		}
+		added, err = tx.AddEpic(epic)
+		return err
+	})
 	return api.EpicResult{Epic: added}, err
 }
 

@@ -91,7 +91,7 @@ func Open(ctx context.Context, c Config) (*Fleet, error) {
 		_ = f.Board.Close()
 		return nil, err
 	}
-	f.Books = &books.Books{Project: c.Project, Root: c.Repo.Root, Store: c.Store, Board: f.Board, Changes: c.Changes, Settings: c.Settings}
+	f.Books = &books.Books{Project: c.Project, Root: c.Repo.Root, Store: c.Store, Board: f.Board, Changes: c.Changes, Settings: f.settingsAsWritten}
 	f.notifier = notify.Start(f.notifyFailed)
 	f.scheduler.start()
 	return f, nil

@@ -70,10 +70,22 @@ func (r *request) order(tasks []task.Task) (ids [][]string, never []task.Wait, _
 	}
 	never = slices.DeleteFunc(append([]task.Wait{}, never...), func(wait task.Wait) bool { return !wanted[wait.Task] })
 	if len(r.Tasks) > 0 && len(never) == len(tasks) {
-		return nil, nil, fault.New(CannotStart, "task %s %s", never[0].Task, never[0].Reason).
-			WithHint("`muster task show %s` says what it needs", waitedTask(never[0]))
+		return nil, nil, r.cannotStart(never[0])
 	}
 	return ids, never, nil
+}
+
+func (r *request) cannotStart(wait task.Wait) error {
+	code, hint := CannotStart, "`muster task show "+waitedTask(wait)+"` says what it needs"
+	if on, err := r.Board.Task(waitedTask(wait)); err == nil && on.Hold != "" && on.Hold != task.Failed {
+		code = Held
+	}
+	if t, err := r.Board.Task(wait.Task); err == nil {
+		if end, found := r.deadEnd(t); found {
+			hint = "to do it anyway, run `" + end.Command + "`"
+		}
+	}
+	return fault.New(code, "task %s %s", wait.Task, wait.Reason).WithHint("%s", hint)
 }
 
 // surprises are what the user would rather hear before anything is spent.

@@ -2,9 +2,7 @@ package fleet
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,12 +10,12 @@ import (
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/board"
+	"muster/internal/charter"
 	"muster/internal/config"
 	"muster/internal/environ"
 	"muster/internal/plan"
 	"muster/internal/task"
 	"muster/panes"
-	"muster/roles"
 	"muster/worktree"
 )
 
@@ -25,6 +23,8 @@ import (
 const (
 	EmptyPrompt fault.Code = "empty_prompt"
 	CannotStart fault.Code = "task_cannot_start"
+	// Held is CannotStart where the cause is a hold that waits for a person's decision.
+	Held fault.Code = "task_held"
 )
 
 const maxTitle = 72
@@ -37,11 +37,17 @@ type request struct {
 	env      environ.Env
 	repo     *worktree.Repo
 	settings config.Settings
+	// first is the task that sets up a new project, if there is one.
+	first *task.Task
 }
 
 func (f *Fleet) newRequest(caller api.Caller, req api.WorkRequest) (*request, error) {
+	return f.requestUnder(f.Settings, caller, req)
+}
+
+func (f *Fleet) requestUnder(read func(environ.Env) (config.Settings, error), caller api.Caller, req api.WorkRequest) (*request, error) {
 	env := environ.Env(panes.CleanEnv(caller.Env))
-	settings, err := f.Settings(env)
+	settings, err := read(env)
 	if err == nil {
 		settings, err = settings.Seated(req.Preset, req.Seats)
 	}
@@ -52,7 +58,8 @@ func (f *Fleet) newRequest(caller api.Caller, req api.WorkRequest) (*request, er
 		return nil, fault.New(fault.Usage, "--parallel %d is not between 1 and %d", req.Parallel, config.MaxParallel).WithHint("give a number in that range")
 	}
 	req.Account = cmp.Or(req.Account, rand.Text())
-	return &request{f, req, caller.Dir, env, f.Repo.WithEnv(env), settings}, nil
+	all, _ := f.Board.Tasks() // a board that cannot be read is reported where its tasks are needed
+	return &request{f, req, caller.Dir, env, f.Repo.WithEnv(env), settings, charter.FirstOf(all)}, nil
 }
 
 // options are the request's, with the settings for what it leaves open.
@@ -63,7 +70,17 @@ func (r *request) options() api.Options {
 }
 
 // choose returns the tasks that the request is about. Unless dry, new ones are put on the board.
+// A new project's first task comes along, if they would otherwise wait for it for ever.
 func (r *request) choose(dry bool) (tasks []task.Task, warnings []string, err error) {
+	tasks, warnings, err = r.asked(dry)
+	if slices.ContainsFunc(tasks, func(t task.Task) bool { return charter.Follows(t, r.first) }) && r.first.Status != task.Ready && r.first.Hold == "" &&
+		!slices.ContainsFunc(tasks, func(t task.Task) bool { return t.ID == r.first.ID }) {
+		tasks, warnings = append(tasks, *r.first), append(warnings, r.first.ID+" sets up the project and its check, so it runs first")
+	}
+	return tasks, warnings, err
+}
+
+func (r *request) asked(dry bool) (tasks []task.Task, warnings []string, err error) {
 	switch {
 	case r.Plan != "":
 		imported, err := r.importPlan(r.Plan, dry)
@@ -146,113 +163,7 @@ func (r *request) assign(t *task.Task, base string) {
 	if t.Status == task.Icebox {
 		t.Status = task.Planned
 	}
-}
-
-// vet finds what would stop the tasks before any is started, and assigns them.
-// It returns the base for those that have none.
-func (r *request) vet(ctx context.Context, tasks []task.Task) (base string, err error) {
-	checked := map[string]bool{}
-	once := func(key string, check func() error) error {
-		if checked[key] {
-			return nil
-		}
-		checked[key] = true
-		return check()
+	if charter.Follows(*t, r.first) && !slices.Contains(t.After, r.first.ID) {
+		t.After = append(slices.Clip(t.After), r.first.ID)
 	}
-	for i := range tasks {
-		t := &tasks[i]
-		if t.Status == task.Cancelled {
-			return "", fault.New(task.InvalidMove, "task %s is cancelled, and stays so", t.ID).WithHint("add a new task with `muster task add`")
-		}
-		if t.Status == task.Done {
-			continue
-		}
-		if base == "" && t.Base == "" && r.Base == "" {
-			if base, err = r.defaultBase(ctx, r.settings, r.dir); err != nil {
-				return "", err
-			}
-		}
-		r.assign(t, base)
-		if err := cmp.Or(
-			once("base "+t.Base, func() error { _, err := r.repo.Resolve(ctx, t.Base); return err }),
-			once("prefix", func() error { return r.vetBranchPrefix(ctx) }),
-			once("identity", func() error { return r.repo.CheckIdentity(ctx) }),
-			once("role "+t.Role, func() error { _, err := r.role(authorRole(*t)); return err }),
-			once(fmt.Sprint("agent ", t.Agent, " ", t.Tier), func() error { return r.findAgent(*t) }),
-			r.requireTrust(*t, r.Plan != ""),
-		); err != nil {
-			return "", err
-		}
-	}
-	return base, r.vetRemote(ctx, tasks)
-}
-
-// Vet finds what would stop a new task with these options, and returns the base that it would have.
-func (f *Fleet) Vet(ctx context.Context, caller api.Caller, options api.Options) (base string, _ error) {
-	r, err := f.newRequest(caller, api.WorkRequest{Options: options})
-	if err != nil {
-		return "", err
-	}
-	tasks := []task.Task{{}}
-	_, err = r.vet(ctx, tasks)
-	return tasks[0].Base, err
-}
-
-// vetBranchPrefix finds the one branch name that keeps git from making any of ours.
-func (r *request) vetBranchPrefix(ctx context.Context) error {
-	name := strings.TrimSuffix(worktree.BranchPrefix, "/")
-	tip, err := r.repo.Tip(ctx, "refs/heads/"+name)
-	if err != nil || tip == "" {
-		return err
-	}
-	return fault.New(worktree.InvalidName, "git cannot make branches under %s while a branch is named %s", worktree.BranchPrefix, name).
-		WithHint("rename it: `git branch -m %s NEW-NAME`", name)
-}
-
-func (r *request) vetRemote(ctx context.Context, tasks []task.Task) error {
-	if len(tasks) == 0 || !r.Push && r.options().Land != config.LandPR {
-		return nil
-	}
-	if _, err := r.repo.Upstream(ctx, cmp.Or(tasks[len(tasks)-1].Base, "HEAD")); err != nil || r.options().Land != config.LandPR {
-		return err
-	}
-	_, err := findGH(r.env)
-	return err
-}
-
-// defaultBase is the setting, or else the branch that is checked out where the user is.
-func (f *Fleet) defaultBase(ctx context.Context, settings config.Settings, dir string) (string, error) {
-	if settings.Base != "" {
-		return settings.Base, nil
-	}
-	if strings.HasPrefix(dir+"/", f.Board.Dir()+"/") {
-		dir = f.Repo.Root
-	}
-	return f.Repo.CurrentBranch(ctx, dir)
-}
-
-func (r *request) findAgent(t task.Task) error {
-	if _, err := roles.ParseTier(t.Tier); err != nil {
-		return err
-	}
-	seat, err := r.authorSeat(r.settings, r.env, t)
-	if err != nil {
-		return err
-	}
-	kind, err := r.settings.Kinds.Get(seat.Agent)
-	if err != nil {
-		return err
-	}
-	// With no temp folder and no hooks, this only looks for the program.
-	_, err = dispatch.Launch{Kind: kind, Dir: r.Repo.Root, Env: r.env}.Command()
-	return err
-}
-
-// requireTrust refuses the commands of a task that came with a clone.
-func (f *Fleet) requireTrust(t task.Task, named bool) error {
-	if named || len(checksOf(t, task.CheckExit, task.CheckExpectation)) == 0 || !f.Board.Foreign() || f.Project.Trusted() {
-		return nil
-	}
-	return fault.New(config.Untrusted, "task %s has commands to run, and its board came from elsewhere", t.ID).
-		WithHint("read them with `muster task show %s`, then run `muster trust`", t.ID)
 }

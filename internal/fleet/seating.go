@@ -43,16 +43,16 @@ type Wait struct {
 
 // MayStart says what would keep an unattended run of a role waiting: a cap, or a
 // limit or outage of every agent that could fill its seat.
-func (f *Fleet) MayStart(settings config.Settings, env environ.Env, role, seat string, tier roles.Tier) (Wait, error) {
+func (f *Fleet) MayStart(settings config.Settings, options api.Options, env environ.Env, role roles.Role) (Wait, error) {
 	now := time.Now()
-	allowed, err := f.Books.Allowance(settings.Budget, record.Account{Role: role, Owner: role}, 0, now)
+	allowed, err := f.Books.Allowance(settings.Budget, record.Account{Role: role.Name, Owner: role.Name}, 0, now)
 	if err != nil || allowed.Reached != nil {
 		return capWait(allowed), err
 	}
-	if settings, err = settings.Seated("", settings.Overrides); err != nil {
+	if settings, err = settings.Seated(options.Preset, options.Seats); err != nil {
 		return Wait{}, err
 	}
-	first, err := resolveSeat(settings, env, task.Task{Tier: string(tier)}, cmp.Or(seat, roles.Coder))
+	first, err := resolveSeat(settings, env, task.Task{Agent: options.Agent, Model: options.Model, Tier: string(role.Tier)}, cmp.Or(role.Seat, roles.Coder))
 	if err != nil {
 		return Wait{}, err
 	}
@@ -62,7 +62,7 @@ func (f *Fleet) MayStart(settings config.Settings, env environ.Env, role, seat s
 
 // ResolveSeat says who would sit in a seat.
 func (f *Fleet) ResolveSeat(_ context.Context, caller api.Caller, req api.SeatRequest) (api.Seat, error) {
-	r, err := f.newRequest(caller, api.WorkRequest{Options: req.Options})
+	r, err := f.requestUnder(f.settingsAsWritten, caller, api.WorkRequest{Options: req.Options})
 	if err != nil {
 		return api.Seat{}, err
 	}
@@ -92,7 +92,7 @@ func (r *request) describeSeat(name string, tier roles.Tier) (api.Seat, error) {
 
 // ListSeats resolves every seat at every tier.
 func (f *Fleet) ListSeats(_ context.Context, caller api.Caller, req api.SeatRequest) (api.Seats, error) {
-	r, err := f.newRequest(caller, api.WorkRequest{Options: req.Options})
+	r, err := f.requestUnder(f.settingsAsWritten, caller, api.WorkRequest{Options: req.Options})
 	if err != nil {
 		return api.Seats{}, err
 	}
@@ -111,7 +111,7 @@ func (f *Fleet) ListSeats(_ context.Context, caller api.Caller, req api.SeatRequ
 
 // LintSeats fails if anything is wrong with the seats or a preset.
 func (f *Fleet) LintSeats(_ context.Context, caller api.Caller, _ api.None) (api.None, error) {
-	settings, err := f.Settings(caller.Env)
+	settings, err := f.settingsAsWritten(caller.Env)
 	if problems := settings.LintSeats(); err == nil && len(problems) > 0 {
 		err = fault.New(InvalidSeats, "%s", strings.Join(problems, "\n")).WithHint("correct those keys in the settings")
 	}

@@ -260,7 +260,9 @@ func (f *Fleet) Discard(ctx context.Context, caller api.Caller, id api.ID) (api.
 	if err := f.shelve(ctx, f.Repo.WithEnv(panes.CleanEnv(caller.Env)), t); err != nil {
 		return api.TaskResult{}, err
 	}
-	f.Tell(record.Event{Type: record.EventProgress, Task: t.ID}, "discarded")
+	if t.Status != task.Done {
+		f.Tell(record.Event{Type: record.EventProgress, Task: t.ID}, "discarded")
+	}
 	return f.change(t.ID, func(t *task.Task) error {
 		if t.Status != task.Done {
 			t.Status, t.Hold, t.HoldReason = task.Cancelled, "", ""

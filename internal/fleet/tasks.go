@@ -9,6 +9,8 @@ import (
 	"muster/internal/api"
 	"muster/internal/board"
 	"muster/internal/config"
+	"muster/internal/environ"
+	"muster/internal/project"
 	"muster/internal/record"
 	"muster/internal/task"
 	"muster/roles"
@@ -21,6 +23,11 @@ func (f *Fleet) boardSettings(caller api.Caller) (config.Settings, error) {
 		return settings, nil
 	}
 	return settings, err
+}
+
+// settingsAsWritten are for showing, which runs no command and so needs no trust.
+func (f *Fleet) settingsAsWritten(env environ.Env) (config.Settings, error) {
+	return config.Load(config.Sources{User: project.UserSettings(env), Root: f.Repo.Root, Trusted: true})
 }
 
 // baseNow is the base for a task made now. It is empty on a detached HEAD, so that its run must say.
@@ -40,6 +47,9 @@ func (f *Fleet) AddTask(ctx context.Context, caller api.Caller, t task.Task) (ap
 		return api.TaskResult{}, err
 	}
 	if _, err := roles.ParseTier(t.Tier); err != nil {
+		return api.TaskResult{}, err
+	}
+	if _, err := f.role(authorRole(t)); err != nil {
 		return api.TaskResult{}, err
 	}
 	if t.Status != "" && !t.Status.Unstarted() {
@@ -91,6 +101,10 @@ func (f *Fleet) ListTasks(_ context.Context, caller api.Caller, req api.TaskList
 	}
 	all, err := f.Board.Tasks()
 	list := api.Tasks{Tasks: make([]task.Task, 0, len(all)), Statuses: settings.Flow.Statuses()}
+	// A task may still be at a gate that the settings no longer have.
+	if req.Status != "" && !slices.Contains(list.Statuses, req.Status) && !slices.ContainsFunc(all, func(t task.Task) bool { return t.Status == req.Status }) {
+		return api.Tasks{}, settings.Flow.Unknown(req.Status)
+	}
 	for _, t := range all {
 		wanted := req.Status == t.Status || req.Status == "" && (req.All || !t.Status.Closed())
 		if wanted && !t.Hidden && (req.Epic == "" || req.Epic == t.Epic) {
@@ -128,11 +142,30 @@ func (f *Fleet) NextTask(_ context.Context, caller api.Caller, _ api.None) (api.
 func (f *Fleet) change(id string, change func(*task.Task) error) (api.TaskResult, error) {
 	t, err := f.Board.Update(id, change)
 	f.scheduler.kick() // at once, so that a wait that follows sees the job move
-	return api.TaskResult{Task: t}, err
+	return api.TaskResult{Task: t, Warnings: f.stranded(t)}, err
 }
 
-// EditTask replaces some of a task's fields.
+// stranded warns of the tasks that follow a cancelled one.
+func (f *Fleet) stranded(t task.Task) (warnings []string) {
+	if t.Status != task.Cancelled {
+		return nil
+	}
+	all, _ := f.Board.Tasks() // the change itself has succeeded
+	for _, other := range all {
+		if end, found := f.deadEnd(other); found && slices.Contains(other.After, t.ID) {
+			warnings = append(warnings, end.Reason+"; to do it anyway, run `"+end.Command+"`")
+		}
+	}
+	return warnings
+}
+
+// EditTask replaces some of a task's fields. A step that stays keeps its tick.
 func (f *Fleet) EditTask(_ context.Context, _ api.Caller, edit api.TaskEditRequest) (api.TaskResult, error) {
+	if edit.Role != nil && *edit.Role != "" {
+		if _, err := f.role(*edit.Role); err != nil {
+			return api.TaskResult{}, err
+		}
+	}
 	return f.change(edit.ID, func(t *task.Task) error {
 		replace(&t.Title, edit.Title)
 		replace(&t.Description, edit.Description)
@@ -148,7 +181,9 @@ func (f *Fleet) EditTask(_ context.Context, _ api.Caller, edit api.TaskEditReque
 		replace(&t.Criteria, edit.Criteria)
 		replace(&t.Files, edit.Files)
 		replace(&t.Checks, edit.Checks)
-		replace(&t.Steps, edit.Steps)
+		if edit.Steps != nil {
+			t.SetSteps(*edit.Steps)
+		}
 		for _, number := range slices.Concat(edit.Tick, edit.Untick) {
 			if number < 1 || number > len(t.Steps) {
 				return fault.New(task.Invalid, "task %s has no step %d; it has %d", t.ID, number, len(t.Steps)).WithHint("`muster task show %s` lists them", t.ID)
@@ -202,12 +237,25 @@ func (f *Fleet) HoldTask(_ context.Context, _ api.Caller, req api.TaskHoldReques
 	})
 }
 
-// Release lifts a task's hold.
+// Release lifts a task's hold. Work that had stopped, with nothing waiting to take
+// it up, goes back among the planned tasks with its branch and its conversation.
 func (f *Fleet) Release(_ context.Context, _ api.Caller, id api.ID) (api.TaskResult, error) {
-	return f.change(id.ID, func(t *task.Task) error {
+	j, replanned := f.job(id.ID), false
+	stopped := j == nil || !j.hasWorker() && j.get().Phase == api.Parked && j.get().Gate == nil
+	result, err := f.change(id.ID, func(t *task.Task) error {
+		if replanned = stopped && t.Hold != "" && t.Hold != task.NeedsReview && t.Branch != "" && t.Status.InProgress(); replanned {
+			t.Status = task.Planned
+		}
 		t.Hold, t.HoldReason = "", ""
 		return nil
 	})
+	if err == nil && replanned {
+		if j != nil {
+			j.record(func(o *order) { o.Rounds, o.Repairs, o.Rejected, o.Note = 0, 0, "", "" })
+		}
+		result.Warnings = append(result.Warnings, "its work had stopped, so it is planned again; the fleet, or `muster run --task "+id.ID+"`, takes it up")
+	}
+	return result, err
 }
 
 // RemoveTask takes a task off the board, unless it has a worktree.

@@ -41,8 +41,21 @@ func (f *Fleet) work(t task.Task) api.Work {
 	if t.Hold != "" {
 		view.Note = cmp.Or(t.HoldReason, view.Note)
 	}
+	if end, found := f.deadEnd(t); found {
+		view.Note = cmp.Or(view.Note, end.Reason)
+	}
 	view.Next = f.nextSteps(t, view, j)
 	return view
+}
+
+func (f *Fleet) deadEnd(t task.Task) (task.DeadEnd, bool) {
+	return t.DeadEnd(func(id string) task.Status {
+		before, err := f.Board.Task(id)
+		if err != nil && !fault.Is(err, task.NotFound) {
+			return task.Planned // its file can yet be mended
+		}
+		return before.Status
+	})
 }
 
 // rememberAuthor looks up the author's run once, as live views ask at every change.
@@ -71,6 +84,9 @@ func (f *Fleet) nextSteps(t task.Task, view api.Work, j *job) []string {
 			lines = append(lines, "muster "+fmt.Sprintf(format, t.ID))
 		}
 		return lines
+	}
+	if end, found := f.deadEnd(t); found && t.Hold == "" {
+		return []string{end.Command, "muster task move " + t.ID + " cancelled"}
 	}
 	switch {
 	case view.Phase == api.Working && view.Run != nil && !view.Run.Until.IsZero():

@@ -3,7 +3,6 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"muster/internal/api"
 	"muster/internal/task"
@@ -43,7 +42,7 @@ func manage(ctx context.Context, client *api.Client, a manageArgs) (reply, error
 	case "add":
 		return written(api.TaskAdd.Call(ctx, client, task.Task{
 			Title: valueOf(a.Title), Description: body, Epic: valueOf(a.Epic), Priority: valueOf(a.Priority), Status: a.Status,
-			After: valueOf(a.After), Criteria: valueOf(a.Criteria), Files: valueOf(a.Files), Steps: steps(valueOf(a.Steps), nil),
+			After: valueOf(a.After), Criteria: valueOf(a.Criteria), Files: valueOf(a.Files), Steps: steps(valueOf(a.Steps)),
 		}))
 	case "edit":
 		return edit(ctx, client, a)
@@ -81,20 +80,15 @@ func edit(ctx context.Context, client *api.Client, a manageArgs) (reply, error) 
 		After: a.After, Criteria: a.Criteria, Files: a.Files, Tick: a.Tick, Untick: a.Untick,
 	}
 	if a.Steps != nil {
-		was, err := api.TaskShow.Call(ctx, client, api.ID{ID: a.ID})
-		if err != nil {
-			return reply{}, err
-		}
-		req.Steps = new(steps(*a.Steps, was.Task.Steps))
+		req.Steps = new(steps(*a.Steps))
 	}
 	return written(api.TaskEdit.Call(ctx, client, req))
 }
 
-// steps keeps the ticks of those that were there before.
-func steps(texts []string, before []task.Step) []task.Step {
+func steps(texts []string) []task.Step {
 	list := []task.Step{}
 	for _, text := range texts {
-		list = append(list, task.Step{Text: text, Done: slices.Contains(before, task.Step{Text: text, Done: true})})
+		list = append(list, task.Step{Text: text})
 	}
 	return list
 }

@@ -3,34 +3,43 @@ package mcp
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
+
+	"muster/internal/pulse"
 )
 
 // MaxMessage is the size limit of one message from the client.
 const MaxMessage = 4 << 20
 
+// lastAnswers is how long calls may still take once the input has ended.
+const lastAnswers = 5 * time.Second
+
 // tolerant is the stdio transport, except that a bad line is refused. The SDK would end the session.
 func tolerant(in io.Reader, out io.Writer) sdk.Transport {
-	replies := &lockedWriter{to: out}
+	replies := &replyWriter{to: out, owed: map[string]bool{}}
 	good, feed := io.Pipe()
 	go func() {
 		defer feed.Close()
 		for lines := bufio.NewReader(in); ; {
 			line, ended := readLine(lines)
+			replies.expect(line)
 			if code, why := inspect(line); code != 0 {
 				refuse(replies, line, code, why)
 			} else if _, err := feed.Write(append(bytes.TrimSpace(line), '\n')); err != nil {
 				return
 			}
 			if ended != nil {
+				replies.settle()
 				return
 			}
 		}
@@ -76,15 +85,39 @@ func refuse(out io.Writer, line []byte, code int, why string) {
 	fmt.Fprintf(out, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`+"\n", id, code, why)
 }
 
-type lockedWriter struct {
-	mu sync.Mutex
-	to io.Writer
+// replyWriter writes whole messages, and knows which requests have yet to be answered.
+type replyWriter struct {
+	mu       sync.Mutex
+	to       io.Writer
+	owed     map[string]bool // by id
+	answered pulse.Pulse
 }
 
-func (w *lockedWriter) Write(p []byte) (int, error) {
+func (w *replyWriter) expect(message []byte) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.to.Write(p)
+	if id := gjson.GetBytes(message, "id"); id.Type != gjson.Null && gjson.GetBytes(message, "method").Exists() {
+		w.owed[id.String()] = true
+	}
 }
 
-func (*lockedWriter) Close() error { return nil }
+func (w *replyWriter) Write(message []byte) (int, error) {
+	defer w.answered.Fire()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.owed, gjson.GetBytes(message, "id").String())
+	return w.to.Write(message)
+}
+
+// settle waits for the answers that are owed, which the SDK drops once its input has ended.
+func (w *replyWriter) settle() {
+	ctx, cancel := context.WithTimeout(context.Background(), lastAnswers)
+	defer cancel()
+	_ = w.answered.Until(ctx, func() bool { // a longer call has nobody left to wait for it
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		return len(w.owed) == 0
+	})
+}
+
+func (*replyWriter) Close() error { return nil }

@@ -136,15 +136,7 @@ func (a *application) merge(t *task.Task, planned task.Task, inPlan map[string]b
 	t.Priority, t.Role, t.Tier = cmp.Or(planned.Priority, t.Priority), cmp.Or(planned.Role, t.Role), cmp.Or(planned.Tier, t.Tier)
 	t.InScope, t.OutOfScope, t.Criteria = planned.InScope, planned.OutOfScope, planned.Criteria
 	t.Checks, t.Files = planned.Checks, planned.Files
-
-	ticked := map[string]bool{}
-	for _, step := range t.Steps {
-		ticked[step.Text] = step.Done
-	}
-	t.Steps = nil
-	for _, step := range planned.Steps {
-		t.Steps = append(t.Steps, task.Step{Text: step.Text, Done: step.Done || ticked[step.Text]})
-	}
+	t.SetSteps(planned.Steps)
 	t.After = slices.DeleteFunc(t.After, func(id string) bool { return inPlan[id] })
 	for _, name := range planned.After {
 		t.After = append(t.After, a.ids[name])

@@ -171,12 +171,15 @@ func (p Project) Trusted() bool {
 // SetTrusted gives or takes back trust.
 func (p Project) SetTrusted(trusted bool) error {
 	if !trusted {
-		return os.RemoveAll(p.trustMark())
+		return errors.Join(os.RemoveAll(p.trustMark()), os.RemoveAll(p.TypedSettings()))
 	}
 	if err := os.MkdirAll(p.State, 0o700); err != nil {
 		return err
 	}
 	return os.WriteFile(p.trustMark(), nil, 0o600)
 }
+
+// TypedSettings is the record of what the user has set in the project's settings, which needs no trust.
+func (p Project) TypedSettings() string { return filepath.Join(p.State, "typed.toml") }
 
 func (p Project) trustMark() string { return filepath.Join(p.State, "trusted") }

@@ -73,7 +73,7 @@ func Run(ctx context.Context, p project.Project, ready func()) error {
 	s := &server{
 		project: p, tenancy: tenancy, runtime: p.Runtime(), env: panes.CleanEnv(os.Environ()),
 		leave: make(chan departure), inspections: make(chan chan struct{}),
-		good: goodSettings{from: map[config.Sources]config.Settings{}},
+		good: goodSettings{from: map[config.Sources]*config.LastGood{}},
 	}
 	if err := s.assemble(ctx); err != nil {
 		return err

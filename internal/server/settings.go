@@ -12,11 +12,20 @@ import (
 // goodSettings has the last that were read without error from each set of files.
 type goodSettings struct {
 	mu   sync.Mutex
-	from map[config.Sources]config.Settings
+	from map[config.Sources]*config.LastGood
+}
+
+func (g *goodSettings) of(from config.Sources) *config.LastGood {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.from[from] == nil {
+		g.from[from] = new(config.LastGood)
+	}
+	return g.from[from]
 }
 
 func (s *server) sources(env environ.Env) config.Sources {
-	from := config.Sources{User: project.UserSettings(env), Trusted: s.project.Trusted()}
+	from := config.Sources{User: project.UserSettings(env), Trusted: s.project.Trusted(), Typed: s.project.TypedSettings()}
 	if s.repo != nil {
 		from.Root = s.repo.Root
 	}
@@ -26,21 +35,17 @@ func (s *server) sources(env environ.Env) config.Sources {
 func (s *server) settings(env environ.Env) (config.Settings, error) {
 	from := s.sources(env)
 	settings, err := config.Load(from)
-	if err == nil {
-		s.good.mu.Lock()
-		s.good.from[from] = settings
-		s.good.mu.Unlock()
-	}
+	s.good.of(from).Or(settings, err)
 	return s.lastGood.Or(env, settings, err)
 }
 
 // launchSettings lets work that was accepted start its agents through a bad edit. A new request is refused before it comes to that.
 func (s *server) launchSettings(env environ.Env) (config.Settings, error) {
 	settings, err := s.settings(env)
-	s.good.mu.Lock()
-	defer s.good.mu.Unlock()
-	if good, found := s.good.from[s.sources(env)]; found && fault.Is(err, config.Invalid) {
-		return good, nil
+	if fault.Is(err, config.Invalid) {
+		if good, usable := s.good.of(s.sources(env)).Or(settings, err); usable {
+			return good, nil
+		}
 	}
 	return settings, err
 }

@@ -110,6 +110,11 @@ func (f Flow) Statuses() []Status {
 	return append(statuses, Cancelled)
 }
 
+// Unknown is the error for a status that is not one of Statuses.
+func (f Flow) Unknown(s Status) error {
+	return fault.New(fault.Usage, "unknown status %q", s).WithHint("use one of: %s", join(f.Statuses()))
+}
+
 // Stage returns the owner of a status. An unknown status is a person's.
 func (f Flow) Stage(s Status) Stage {
 	if i := f.index(s); i >= 0 {

@@ -7,7 +7,7 @@ type ActionKind string
 
 // The kinds of action, most urgent first.
 const (
-	Resolve  ActionKind = "resolve"  // it is held
+	Resolve  ActionKind = "resolve"  // it is held, or follows a task that will never be done
 	Decide   ActionKind = "decide"   // it is at a person's gate
 	Land     ActionKind = "land"     // it is ready
 	Continue ActionKind = "continue" // it is under way
@@ -25,20 +25,27 @@ type Action struct {
 
 // Next returns the next action: a failed or manual gate, else unblocked work
 // under way, else the first startable task. A task that was held before it ever
-// started comes last: nothing is lost while it waits. Within each of those,
-// priority decides, then board order. It reports false if nothing is left to do.
+// started, or is at a dead end, comes last: nothing is lost while it waits. Within each
+// of those, priority decides, then board order. It reports false if nothing is left to do.
 func (f Flow) Next(all []Task) (Action, bool) {
 	s := newSchedule(all, nil)
 	taken := claimsInProgress(all)
 	best, bestRank := -1, rankNone
 	for i := range all {
 		rank := f.rank(&all[i], s.blockers[i], taken)
+		if _, found := all[i].DeadEnd(s.statusOf); found && rank == rankNone && !all[i].Hidden {
+			rank = rankDeadEnd
+		}
 		if rank < bestRank || rank == bestRank && best >= 0 && all[i].Priority > all[best].Priority {
 			best, bestRank = i, rank
 		}
 	}
 	if best < 0 {
 		return Action{}, false
+	}
+	if bestRank == rankDeadEnd {
+		end, _ := all[best].DeadEnd(s.statusOf)
+		return Action{Resolve, all[best], ByPerson, end.Reason, end.Command}, true
 	}
 	return f.action(all[best]), true
 }
@@ -50,6 +57,7 @@ const (
 	rankUnderWay
 	rankStartable
 	rankHeldUnstarted
+	rankDeadEnd
 	rankNone
 )
 

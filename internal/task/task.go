@@ -155,3 +155,15 @@ func ParsePriority(text string) (int, error) {
 	}
 	return n, nil
 }
+
+// SetSteps replaces the steps. One that was there before keeps its tick.
+func (t *Task) SetSteps(steps []Step) {
+	ticked := map[string]bool{}
+	for _, step := range t.Steps {
+		ticked[step.Text] = step.Done
+	}
+	t.Steps = nil
+	for _, step := range steps {
+		t.Steps = append(t.Steps, Step{Text: step.Text, Done: step.Done || ticked[step.Text]})
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"muster/internal/api"
+	"muster/internal/charter"
 	"muster/internal/hours"
 	"muster/roles"
 )
@@ -256,7 +257,7 @@ func (d *decider) held(role Role, tick Tick) *Verdict {
 		return wait(role.Quiet.End(d.now), "its quiet hours")
 	case d.rules.QuietHours.Has(d.now) && role.Name != roles.Director:
 		return wait(d.rules.QuietHours.End(d.now), "quiet hours")
-	case world.Founding != "" && tick.Task != world.Founding && role.Name != roles.Director && role.Name != roles.Triage:
+	case world.Founding != "" && tick.Task != world.Founding && !charter.BeforeFirst(role.Name):
 		return wait(time.Time{}, "waits for %s, which sets up the check", world.Founding)
 	case tick.Upkeep && world.New && world.Done < d.rules.UpkeepAfter:
 		return wait(time.Time{}, "waits until %d tasks are done", d.rules.UpkeepAfter)
