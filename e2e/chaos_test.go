@@ -185,8 +185,11 @@ func (c *chaos) audit(tasks int) {
 		}
 	}
 	c.same("commits on the base", len(history), 1+tasks)
-	if len(c.shared) > 0 {
-		c.same("the shared file", slices.Sorted(slices.Values(strings.Fields(c.Read("shared.txt")))), slices.Sorted(slices.Values(c.shared)))
+	for _, id := range c.shared {
+		// A fixer that keeps both sides repeats a line that both have, so the commits that wrote it are counted instead.
+		c.has("\n"+c.Read("shared.txt"), "\n"+id+"\n")
+		writers := c.Git("log", "--no-merges", "--full-history", "--format=%H", "-G^"+id+"$", "main", "--", "shared.txt")
+		c.same("commits that wrote "+id+"'s line", len(strings.Fields(writers)), 1)
 	}
 	c.neverRed()
 	c.Git("fsck", "--strict", "--no-dangling")
