@@ -122,11 +122,11 @@ func (c *cli) table(rows [][]string) {
 	const gap = 2
 	var text strings.Builder
 	for _, row := range rows {
-		line := ""
+		var line strings.Builder
 		for i, cell := range row {
-			line += cell + strings.Repeat(" ", widths[i]+gap-ansi.StringWidth(cell))
+			line.WriteString(cell + strings.Repeat(" ", widths[i]+gap-ansi.StringWidth(cell)))
 		}
-		text.WriteString(strings.TrimRight(line, " ") + "\n")
+		text.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 	}
 	fmt.Fprint(c.out, text.String())
 }

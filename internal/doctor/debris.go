@@ -28,8 +28,8 @@ func (v *visit) debris(ctx context.Context) {
 func (v *visit) locks() {
 	common := v.repo.CommonDir
 	_ = filepath.WalkDir(common, func(path string, entry fs.DirEntry, err error) error { // git reports what cannot be read
-		if err != nil {
-			return nil
+		if entry == nil {
+			return err
 		}
 		if name := entry.Name(); entry.IsDir() && filepath.Dir(path) == common && name != "refs" && name != "reftable" && name != "worktrees" {
 			return fs.SkipDir
@@ -43,6 +43,9 @@ func (v *visit) locks() {
 }
 
 func (v *visit) worktrees(ctx context.Context) {
+	if _, err := os.Stat(v.project.State); err != nil {
+		return // muster has made none here, and listing them would make its folder
+	}
 	checkouts, err := v.repo.Checkouts(ctx)
 	if err != nil {
 		v.flag("worktree", Failure, err)

@@ -30,7 +30,8 @@ func (s *server) keepVigil(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-watcher.Errors:
+		case err := <-watcher.Errors:
+			slog.Warn("a change to the socket or the repository may have been missed", "error", err)
 		case event := <-watcher.Events:
 			if inCheckout := s.repo != nil && filepath.Dir(event.Name) == s.repo.Root; inCheckout && event.Name != s.repo.CommonDir {
 				continue
