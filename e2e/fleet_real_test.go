@@ -22,3 +22,12 @@ func TestFleetKeepsWithinItsCapAndItsBudget(t *testing.T) {
 	s.Muster("config", "set", "--user", "budget.daily", "100").OK()
 	wantText(t, "the summary", s.Muster("fleet", "watch").OK().Stdout, "its budget was spent", "1 still planned", "$6.00")
 }
+
+func TestRealFleetStartAtTheTrustDialog(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t, sandbox.WithUntrustingCLI(clis.Claude))
+	s = s.In(s.Root + "/fresh")
+	s.Muster("init", "Build a CLI").OK()
+	out := s.Muster("fleet", "start", "--for", "2m", "--land", "merge", "--agent", "claude").Exits(4)
+	wantText(t, "the start", out.Stdout, "fleet: running", "claude is blocked", "Trust this repository?", "muster attach r1")
+}
