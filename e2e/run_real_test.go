@@ -55,7 +55,10 @@ func TestRealRunAtAPermissionPrompt(t *testing.T) {
 		wantText(t, "the progress", out.Stderr, "permission", "muster attach r1")
 		before := len(s.Model.Record().Results)
 		s.Eventually("the command has run", func() bool {
-			s.Muster("agent", "send-keys", "r1", "Enter").OK() // codex ignores keys while its prompt is new
+			// codex holds its prompt back while keys come, and ignores them while it is new.
+			if strings.Contains(s.Muster("agent", "read", "r1").OK().Stdout, "1. Yes") {
+				s.Muster("agent", "send-keys", "r1", "Enter").OK()
+			}
 			return len(s.Model.Record().Results) > before
 		})
 		s.Eventually("the run goes on", func() bool { return s.JSON("collect", "r1").Field("run.outcome") == "running" })

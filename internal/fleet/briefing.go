@@ -5,6 +5,7 @@ import (
 	"context"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"muster/collect"
 	"muster/detect"
@@ -42,10 +43,16 @@ func (s *session) nextTurn(message string) error {
 
 func (s *session) briefPath() string { return collect.BriefPath(s.treeOf(s.task), s.run.ID) }
 
+// refusalLook is how soon a refused briefing is offered again. What was in its way,
+// such as a composer in mid-repaint, may pass with no change of state.
+const refusalLook = 250 * time.Millisecond
+
 // deliver sends the agent to its briefing, once, and returns the turn that began.
 // It waits for a person who is at the keyboard, and for a turn that they started.
 func (s *session) deliver(ctx context.Context) (string, error) {
 	prompt := dispatch.Prompt{Text: roles.Prompt(s.briefPath(), s.run.Delivered+1), ID: s.promptID()}
+	s.limits.look = refusalLook
+	defer func() { s.limits.look = 0 }()
 	var turn dispatch.Turn
 	var err error
 	at, stopped := s.await(ctx, 0, func(dispatch.Snapshot) bool {

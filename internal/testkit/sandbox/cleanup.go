@@ -120,6 +120,9 @@ func (w *World) Postmortem() string {
 		for _, pane := range list.Result.Panes {
 			screen, _ := w.output(dir, "pane", "read", pane.ID)
 			fmt.Fprintf(&report, "── pane %s\n%s\n", pane.ID, strings.TrimSpace(string(screen)))
+			if evidence, err := w.output(dir, "agent", "explain", pane.ID); err == nil {
+				fmt.Fprintf(&report, "── its agent: %s", evidence)
+			}
 		}
 	}
 	record := w.Model.Record()
