@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"muster/dispatch"
+	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/question"
 	"muster/internal/record"
@@ -87,7 +88,7 @@ func (s *session) probe(ctx context.Context, q question.Question) (opinions []qu
 	runs := make([]record.Run, len(tasks))
 	var probing sync.WaitGroup
 	for i, t := range tasks {
-		probing.Go(func() { runs[i] = s.runProbe(ctx, t) })
+		probing.Go(func() { _ = fault.Contain("a probe", func() { runs[i] = s.runProbe(ctx, t) }) })
 	}
 	probing.Wait()
 	for _, run := range runs {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"time"
 
 	"muster/fault"
@@ -69,16 +68,14 @@ func (w *worker) work(ctx context.Context) {
 
 // advance performs steps until one of them ends the work. It never returns nil.
 func (w *worker) advance(ctx context.Context) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("panic in a worker", "task", w.job.task, "cause", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("a bug in muster: %v", cause)
+	if bug := fault.Contain("the work on "+w.job.task, func() {
+		for err == nil {
+			if err = cmp.Or(context.Cause(ctx), w.refresh()); err == nil {
+				err = w.step(ctx)
+			}
 		}
-	}()
-	for err == nil {
-		if err = cmp.Or(context.Cause(ctx), w.refresh()); err == nil {
-			err = w.step(ctx)
-		}
+	}); bug != nil {
+		return bug
 	}
 	return err
 }

@@ -82,7 +82,7 @@ func (v *Viewer) take() (waking bool) {
 		v.hold = hold{m, m.Hold()}
 		v.restage()
 		if asleep {
-			go v.wake(m)
+			fault.Go("waking an agent", func() { v.wake(m) })
 		}
 	}
 	return asleep

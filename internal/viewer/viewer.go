@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"log/slog"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -79,12 +77,7 @@ func (v *Viewer) Serve(stream *api.Stream) {
 	for _, work := range []func(){func() { v.paint(stream) }, v.followOverview} {
 		running.Go(func() {
 			defer v.stop()
-			defer func() {
-				if cause := recover(); cause != nil {
-					slog.Error("panic in a viewer", "cause", cause, "stack", string(debug.Stack()))
-				}
-			}()
-			work()
+			_ = fault.Contain("a viewer", work) // its client connects again
 		})
 	}
 	for {
