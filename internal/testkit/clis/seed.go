@@ -27,7 +27,8 @@ func (h *Home) Install(c CLI, modelURL, trusted string) error {
 func (h *Home) seedClaude(modelURL, trusted string) error {
 	h.Env = append(h.Env, "ANTHROPIC_BASE_URL="+modelURL, "ANTHROPIC_API_KEY="+dummyKey,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "DISABLE_AUTOUPDATER=1",
-		"CLAUDE_CODE_MAX_RETRIES=2") // it would otherwise retry for three minutes
+		"CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1", // a git clone in the background, which the above leave on
+		"CLAUDE_CODE_MAX_RETRIES=2")                              // it would otherwise retry for three minutes
 	projects := ""
 	if trusted != "" {
 		projects = fmt.Sprintf(`%q: {"hasTrustDialogAccepted": true}`, trusted)

@@ -30,12 +30,16 @@ func (w *World) Processes() []*process.Process {
 	})
 }
 
-// serverDirs returns a directory for each server that there could be: one in each repository, and one outside them.
+// serverDirs returns a directory for each server that there could be: one outside
+// repositories, and one in each that muster has used. Others, such as an agent's
+// own clones, may come and go at any moment.
 func (w *World) serverDirs() []string {
 	dirs := []string{w.Root}
 	_ = filepath.WalkDir(w.Root, func(path string, entry fs.DirEntry, err error) error { // what cannot be read holds no server
 		if err == nil && entry.IsDir() && entry.Name() == ".git" {
-			dirs = append(dirs, filepath.Dir(path))
+			if _, err := os.Stat(filepath.Join(path, "muster")); err == nil {
+				dirs = append(dirs, filepath.Dir(path))
+			}
 			return fs.SkipDir
 		}
 		return nil
