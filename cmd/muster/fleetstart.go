@@ -23,13 +23,13 @@ func (c *cli) confirmStart(ctx context.Context, fleet api.Fleet) error {
 	bounded, cancel := context.WithTimeout(ctx, firstBriefings)
 	defer cancel()
 	confirmed := len(req.Tasks) == 0
-	for !confirmed && bounded.Err() == nil {
-		progress, err := inRepo(bounded, c, api.WorkFollow, req)
-		if err != nil && bounded.Err() == nil {
-			return err
+	if !confirmed {
+		client, err := c.repoClient()
+		if err == nil {
+			err = api.Follow(bounded, client, req, nil)
 		}
-		if confirmed = progress.Over; len(progress.Events) > 0 {
-			req.After = progress.Events[len(progress.Events)-1].ID
+		if confirmed = err == nil; !confirmed && bounded.Err() == nil {
+			return err
 		}
 	}
 	fleet, err := inRepo(ctx, c, api.FleetStatus, api.None{})

@@ -154,16 +154,8 @@ func (c *cli) see(ctx context.Context, client *api.Client, timeout duration.Dura
 func (c *cli) follow(ctx context.Context, client *api.Client, req api.FollowRequest) error {
 	display := c.newProgress()
 	defer display.close()
-	for {
-		progress, err := api.WorkFollow.Call(ctx, client, req)
-		if err != nil {
-			return err
-		}
-		if display.update(progress); progress.Over {
-			return nil
-		}
-		if n := len(progress.Events); n > 0 {
-			req.After = progress.Events[n-1].ID
-		}
-	}
+	return api.Follow(ctx, client, req, func(progress api.Progress) bool {
+		display.update(progress)
+		return false
+	})
 }

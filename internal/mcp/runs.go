@@ -66,16 +66,8 @@ func begin[Req any](ctx context.Context, client *api.Client, a runsArgs, op api.
 	}
 	bounded, cancel := context.WithTimeout(ctx, a.Timeout.Or(patience))
 	defer cancel()
-	for follow := (api.FollowRequest{Cursor: cursor, Delivered: true}); ; {
-		// The work has started whatever happens here, so the report below is the answer.
-		progress, err := api.WorkFollow.Call(bounded, client, follow)
-		if err != nil || progress.Over {
-			break
-		}
-		if n := len(progress.Events); n > 0 {
-			follow.After = progress.Events[n-1].ID
-		}
-	}
+	// The work has started whatever happens here, so the report below is the answer.
+	_ = api.Follow(bounded, client, api.FollowRequest{Cursor: cursor, Delivered: true}, nil)
 	report, err := api.WorkReport.Call(ctx, client, api.TaskIDs{Tasks: cursor.Tasks})
 	if err != nil || len(report.Work) == 0 {
 		return reply{}, err

@@ -81,16 +81,10 @@ func awaitDelivery(h *ui.Host, cursor api.Cursor, err error, receipt func(string
 		return
 	}
 	client := h.Client
-	ui.Try(h, api.WorkFollow, api.FollowRequest{Cursor: cursor, Delivered: true}, func(progress api.Progress, err error) {
-		if n := len(progress.Events); n > 0 {
-			cursor.After = progress.Events[n-1].ID
-		}
+	begun := func(progress api.Progress) bool { return len(cursor.Tasks) != 1 && len(progress.Active) > 0 }
+	ui.Follow(h, api.FollowRequest{Cursor: cursor, Delivered: true}, begun, func(error) {
 		if h.Client != client {
 			return // the person has switched projects, and the work has started
-		}
-		if err == nil && !progress.Over && (len(cursor.Tasks) == 1 || len(progress.Active) == 0) {
-			awaitDelivery(h, cursor, nil, receipt)
-			return
 		}
 		ui.Try(h, api.WorkReport, api.TaskIDs{Tasks: cursor.Tasks}, func(report api.Report, err error) {
 			if err != nil || len(report.Work) != 1 {

@@ -109,12 +109,9 @@ func awaitLanding(h *ui.Host, cursor api.Cursor, err error) {
 		h.Fail(err)
 		return
 	}
-	ui.Try(h, api.WorkFollow, api.FollowRequest{Cursor: cursor}, func(progress api.Progress, err error) {
-		if n := len(progress.Events); n > 0 {
-			cursor.After = progress.Events[n-1].ID
-		}
-		if !progress.Over {
-			awaitLanding(h, cursor, err)
+	ui.Follow(h, api.FollowRequest{Cursor: cursor}, nil, func(err error) {
+		if err != nil {
+			h.Fail(err)
 			return
 		}
 		ui.Try(h, api.TaskShow, api.ID{ID: cursor.Tasks[0]}, func(detail api.TaskDetail, err error) {
