@@ -2,6 +2,7 @@ package panes
 
 import (
 	"errors"
+	"iter"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -71,7 +72,7 @@ func (p *Pane) read() {
 }
 
 // pump moves one chunk from the pty to the screen, and returns its size.
-func (p *Pane) pump(fd uintptr) int {
+func (p *Pane) pump(fd uintptr) (size int) {
 	var slots chan struct{}
 	if !p.focused.Load() {
 		slots = backgroundSlots()
@@ -92,36 +93,42 @@ func (p *Pane) pump(fd uintptr) int {
 	if p.journal.Room() == nil {
 		p.fold(false)
 	}
-	room := p.journal.Room()
-	n := readWaiting(int(fd), room)
-	if n > 0 {
-		p.survive(func() { p.parse(room[:n]) })
-	}
-	return n
+	p.survive(func() { size = p.parse(waiting(int(fd), p.journal.Room())) })
+	return size
 }
 
-func readWaiting(fd int, chunk []byte) (total int) {
-	for total < len(chunk) {
-		n, err := syscall.Read(fd, chunk[total:])
-		if errors.Is(err, syscall.EINTR) {
-			continue
-		}
-		total += max(n, 0)
-		if n < fullRead {
-			break
+// waiting reads what the pty has into room. It yields each read before making
+// the next, so that the kernel refills its few KiB while they are parsed.
+// Gathering them first would leave the program blocked for the whole of the parse.
+func waiting(fd int, room []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for free := room; len(free) > 0; {
+			n, err := syscall.Read(fd, free)
+			if errors.Is(err, syscall.EINTR) {
+				continue
+			}
+			if n <= 0 || !yield(free[:n]) || n < fullRead {
+				return
+			}
+			free = free[n:]
 		}
 	}
-	return total
 }
 
-// parse acts on output that is in the journal's room.
-func (p *Pane) parse(output []byte) {
+// parse acts on pieces of output that lie end to end in the journal's room, and returns their size.
+func (p *Pane) parse(output iter.Seq[[]byte]) (size int) {
 	var events []screen.Event
 	ok := p.emulate(func() {
-		_, _ = p.screen.Write(output)
+		for piece := range output {
+			size += len(piece)
+			_, _ = p.screen.Write(piece)
+		}
 		events = p.screen.TakeEvents()
 	})
-	p.journal.Advance(len(output)) // before its queries are answered, so that none is answered twice
+	if size == 0 {
+		return 0
+	}
+	p.journal.Advance(size) // before its queries are answered, so that none is answered twice
 	if !ok {
 		p.fold(false) // a replay would only panic again
 	}
@@ -131,6 +138,7 @@ func (p *Pane) parse(output []byte) {
 		p.survive(func() { o.call(p.screen, events) })
 	}
 	p.changed()
+	return size
 }
 
 func (p *Pane) note(events []screen.Event) {

@@ -40,6 +40,7 @@ type Pane struct {
 	prompt     bool             // the last OSC 133 mark was a prompt's
 	journal    *journal.Journal // nil once released
 	trim       *time.Timer      // nil unless the journal is due a trim
+	compacting bool             // compactSoon has a timer or a loop running
 	panics     int
 	observers  []*observer
 	watchers   []chan struct{}
@@ -67,6 +68,7 @@ func (p *Pane) begin() {
 	p.startReading()
 	p.mu.Lock()
 	p.trimSoon() // which frees the scrollback of a handover
+	p.compactSoon()
 	p.mu.Unlock()
 	p.host.mu.Lock()
 	defer p.host.mu.Unlock()
@@ -130,6 +132,7 @@ func (p *Pane) changed() {
 		}
 	}
 	p.trimSoon()
+	p.compactSoon()
 }
 
 // answer passes on what the screen has for the program. It is called with mu held.

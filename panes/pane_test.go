@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"muster/fault"
+	"muster/panes/internal/journal"
 	"muster/panes/keeper"
 	"muster/panes/screen"
 )
@@ -204,7 +205,7 @@ func TestEmulatorPanicCostsOnlyItsOwnOutput(t *testing.T) {
 	see(t, p, "saved")
 	p.mu.Lock()
 	p.screen = nil
-	p.parse(append(p.journal.Room()[:0], "fatal"...))
+	p.parse(slices.Chunk(append(p.journal.Room()[:0], "fatal"...), journal.MaxRead))
 	p.mu.Unlock()
 	check(t, p.Type([]byte("after\r")))
 	see(t, p, "saved\nafter")

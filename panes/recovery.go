@@ -42,9 +42,7 @@ func (h *Host) adopt(record *keeper.Pane) (*Pane, error) {
 	whole := p.restoreScreen()
 	p.size.Cols, p.size.Rows = p.screen.Size()
 	p.resizePty(p.size) // the last server may have died within a resize
-	if output := p.journal.Unhandled(); len(output) > 0 {
-		p.survive(func() { p.parse(output) })
-	}
+	p.survive(func() { p.parse(slices.Chunk(p.journal.Unhandled(), journal.MaxRead)) })
 	if !whole {
 		p.forceRepaint()
 	}

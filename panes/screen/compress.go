@@ -1,64 +1,75 @@
 package screen
 
 import (
+	"bytes"
 	"sync"
-	"time"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 )
 
-// zstd stores text in 30% less than S2 does, and takes 2.5 times as long. That
-// is worth it for rows that stay, and not for a flood, whose rows are gone in
-// milliseconds. So a history may give zstd a burst, and after that only as
-// much as a busy program prints.
+// Compressing a row takes longer than emulating it. That is worth it for rows
+// that stay, and not for a flood, whose rows are gone in milliseconds. So after
+// a burst, full blocks are left loose until Compact.
 const (
-	tightBurst = 2 << 20   // bytes
-	tightRate  = 256 << 10 // bytes a second
+	burstBytes = 2 << 20
+	// maxLooseBytes matters only to a scrollback of over 100,000 rows.
+	maxLooseBytes = 32 << 20
 )
-
-// allowance is the time by which all that zstd has been given is paid for.
-type allowance struct{ paid time.Time }
-
-func (a *allowance) take(size int, now time.Time) bool {
-	paid := a.paid
-	if paid.Before(now) {
-		paid = now
-	}
-	if paid = paid.Add(time.Duration(size) * time.Second / tightRate); paid.Sub(now) > tightBurst*time.Second/tightRate {
-		return false
-	}
-	a.paid = paid
-	return true
-}
 
 // All screens share these, as each holds tables larger than a block. The options are valid, so neither can fail.
 var (
-	tightEncoder = sync.OnceValue(func() *zstd.Encoder {
+	encoder = sync.OnceValue(func() *zstd.Encoder {
 		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
 			zstd.WithWindowSize(64<<10), zstd.WithLowerEncoderMem(true), zstd.WithEncoderCRC(false))
 		return encoder
 	})
-	tightDecoder = sync.OnceValue(func() *zstd.Decoder {
+	decoder = sync.OnceValue(func() *zstd.Decoder {
 		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
 		return decoder
 	})
+	compressBuffers = sync.Pool{New: func() any { return new([]byte) }}
 )
 
-// compress overwrites buffer, or returns a larger one.
-func compress(buffer, data []byte, tight bool) []byte {
-	if tight {
-		return tightEncoder().EncodeAll(data, buffer[:0])
+// Loose reports whether a flood has left history that Compact would shrink.
+func (s *Screen) Loose() bool { return s.history.loose > 0 }
+
+// Compact compresses one block of what a flood left, in under a millisecond.
+// Call it while Loose, once the flood is over.
+func (s *Screen) Compact() {
+	h := &s.history
+	for i := len(h.sealed) - 1; i >= 0; i-- {
+		if b := &h.sealed[i]; !b.compressed {
+			h.count(*b, -1)
+			b.compress()
+			h.count(*b, +1)
+			break
+		}
 	}
-	return s2.Encode(buffer[:cap(buffer)], data)
+	h.expire()
+	if h.loose == 0 {
+		h.burst, h.cache = 0, openedBlock{}
+	}
 }
 
-// expand undoes compress. It is given nothing else, so it cannot fail.
-func expand(buffer, data []byte, tight bool) []byte {
-	if tight {
-		buffer, _ = tightDecoder().DecodeAll(data, buffer[:0])
-	} else {
-		buffer, _ = s2.Decode(buffer[:cap(buffer)], data)
+// worthCompressing decides for a block that has just filled.
+func (h *history) worthCompressing(b block) bool {
+	h.burst = min(h.burst+len(b.data), burstBytes)
+	return h.burst < burstBytes || h.loose >= maxLooseBytes
+}
+
+// compress gives the block data of its own.
+func (b *block) compress() {
+	buffer := compressBuffers.Get().(*[]byte)
+	defer compressBuffers.Put(buffer)
+	*buffer = encoder().EncodeAll(b.data, (*buffer)[:0])
+	b.data, b.compressed = bytes.Clone(*buffer), true
+}
+
+// expand returns the block's rows, in buffer or a larger one.
+func (b *block) expand(buffer []byte) []byte {
+	if !b.compressed {
+		return append(buffer[:0], b.data...)
 	}
+	buffer, _ = decoder().DecodeAll(b.data, buffer[:0]) // it is given only what compress made
 	return buffer
 }

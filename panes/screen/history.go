@@ -3,8 +3,6 @@ package screen
 import (
 	"slices"
 	"sort"
-	"sync"
-	"time"
 )
 
 const (
@@ -13,30 +11,31 @@ const (
 	blockRoom  = 32 << 10
 	// A block past this size gets all its room at once. Growing by steps leaves four times as much garbage.
 	smallBlock = 2 << 10
-	// A row may take this much on average. History that needs more, such as a
-	// long random link on every character, keeps fewer rows.
+	// A row may take this much on average, compressed. History that needs more,
+	// such as a long random link on every character, keeps fewer rows.
 	rowBudget = 2 << 10
 	minBudget = 4 << 20
 )
 
 // history holds the rows that scrolled off, numbered from the first that ever
-// did. They are packed end to end in blocks, and a full block is compressed.
+// did. They are packed end to end in blocks, and a full block is sealed.
 type history struct {
 	limit      int
 	first, end int     // the rows that can be read
 	sealed     []block // oldest first
-	stored     int     // bytes in sealed
+	stored     int     // bytes in the compressed ones
+	loose      int     // bytes in the others
+	burst      int     // bytes sealed since history was last compacted, up to burstBytes
 	open       block   // not compressed, and holds the newest row
 	lastRow    int     // offset of that row in open
 	cache      openedBlock
-	allowance  allowance
 }
 
 type block struct {
-	first  int // number of its first row
-	widest int // the least width that holds its rows unchanged
-	data   []byte
-	tight  bool // see compress
+	first      int // number of its first row
+	widest     int // the least width that holds its rows unchanged
+	data       []byte
+	compressed bool
 }
 
 // openedBlock is the block that was read last.
@@ -45,8 +44,6 @@ type openedBlock struct {
 	data  []byte
 	rows  []packedRow
 }
-
-var compressBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // HistoryLen returns the number of rows in history.
 func (s *Screen) HistoryLen() int { return s.history.end - s.history.first }
@@ -82,28 +79,35 @@ func (h *history) endLine() {
 }
 
 func (h *history) seal() {
-	buffer := compressBuffers.Get().(*[]byte)
-	defer compressBuffers.Put(buffer)
-	tight := h.allowance.take(len(h.open.data), time.Now())
-	*buffer = compress(*buffer, h.open.data, tight)
-
-	// Reusing an expired block that is about the right size keeps a flood from making garbage.
-	spare := h.expire()
-	if size := len(*buffer); cap(spare) < size || cap(spare) > size+size/4 {
-		spare = nil
+	full, next := h.open, h.expire()
+	if h.worthCompressing(full) {
+		next = full.data
+		full.compress()
 	}
-	h.sealed = append(h.sealed, block{h.open.first, h.open.widest, append(spare[:0], *buffer...), tight})
-	h.open = block{first: h.end, data: h.open.data[:0]}
-	h.stored += len(*buffer)
+	h.sealed = append(h.sealed, full)
+	h.count(full, +1)
+	h.open = block{first: h.end, data: next[:0]}
 	h.cache = openedBlock{}
 }
 
-// expire drops the blocks that are past the limits and returns the last one's buffer.
+// count adds a sealed block to the totals, or with a sign of -1 takes it off.
+func (h *history) count(b block, sign int) {
+	if b.compressed {
+		h.stored += sign * len(b.data)
+	} else {
+		h.loose += sign * len(b.data)
+	}
+}
+
+// expire drops the blocks that are past the limits. It returns the buffer of
+// one that was loose, if any, so that a flood makes no garbage.
 func (h *history) expire() (spare []byte) {
 	for len(h.sealed) > 0 && (h.blockEnd(0) <= h.first || h.stored > minBudget+h.limit*rowBudget) {
 		h.first = max(h.first, h.blockEnd(0))
-		spare = h.sealed[0].data
-		h.stored -= len(spare)
+		h.count(h.sealed[0], -1)
+		if !h.sealed[0].compressed {
+			spare = h.sealed[0].data
+		}
 		h.sealed[0], h.sealed = block{}, h.sealed[1:]
 	}
 	return spare
@@ -139,7 +143,7 @@ func (h *history) row(n int) packedRow {
 		data := h.open.data[:min(h.lastRow, len(h.open.data))]
 		c.first = h.open.first
 		if i := h.blockOf(n); i < len(h.sealed) {
-			c.data = expand(c.data, h.sealed[i].data, h.sealed[i].tight)
+			c.data = h.sealed[i].expand(c.data)
 			c.first, data = h.sealed[i].first, c.data
 		}
 		for c.rows = c.rows[:0]; len(data) > 0; {
@@ -173,9 +177,9 @@ func (h *history) cut(n int) history {
 		head.first, head.sealed = h.first, slices.Clone(h.sealed[:i])
 	}
 	for _, b := range head.sealed {
-		head.stored += len(b.data)
+		head.count(b, +1)
+		tail.count(b, -1)
 	}
-	tail.stored -= head.stored
 	*h = head
 	return tail
 }
