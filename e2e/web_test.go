@@ -262,7 +262,7 @@ func TestWebBoundsALargeBoardAndShowsALargeDiff(t *testing.T) {
 			t.Errorf("%s has %d cards, want %d", path, got, want)
 		}
 	}
-	d.get("/runs/r1", http.StatusOK, `data-n="20000">&#43;this is the line numbered 20000<`)
+	d.get("/runs/r1", http.StatusOK, `data-n="20000">+this is the line numbered 20000<`)
 }
 
 func BenchmarkWeb(b *testing.B) {

@@ -2,28 +2,30 @@ package main
 
 import (
 	"bufio"
-	"strings"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"muster/internal/patch"
 )
 
 // printPatch shows a diff on a terminal.
-func (c *cli) printPatch(patch string) {
+func (c *cli) printPatch(text string) {
 	out := bufio.NewWriter(c.out)
 	defer out.Flush()
-	for line := range strings.Lines(harmless(patch)) {
+	plain := c.env.Get("NO_COLOR") != ""
+	for line := range patch.Lines(text) {
 		var style ansi.Style
-		switch {
-		case c.env.Get("NO_COLOR") != "":
-		case strings.HasPrefix(line, "diff "):
+		switch kind := line.Kind; {
+		case plain:
+		case kind == patch.Header, kind == patch.Meta:
 			style = style.Bold()
-		case strings.HasPrefix(line, "@@"):
+		case kind == patch.Hunk:
 			style = style.ForegroundColor(ansi.Cyan)
-		case strings.HasPrefix(line, "+"):
+		case kind == patch.Added:
 			style = style.ForegroundColor(ansi.Green)
-		case strings.HasPrefix(line, "-"):
+		case kind == patch.Removed:
 			style = style.ForegroundColor(ansi.Red)
 		}
-		_, _ = out.WriteString(style.Styled(strings.TrimSuffix(line, "\n")) + "\n")
+		_, _ = out.WriteString(style.Styled(harmless(line.Text)) + "\n")
 	}
 }

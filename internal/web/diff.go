@@ -2,11 +2,14 @@ package web
 
 import (
 	"fmt"
+	"html/template"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"muster/internal/api"
+	"muster/internal/patch"
 	"muster/worktree"
 )
 
@@ -27,96 +30,54 @@ type diffView struct {
 
 type diffFile struct {
 	worktree.FileStat
-	// Notes are git's words on a change that has no lines, such as one of mode.
-	Notes  []string
-	Blocks [][]diffLine
+	Modes  []string
+	Blocks []template.HTML
 }
 
-type diffLine struct {
-	// Kind is add, del, hunk or same.
-	Kind string
-	// Number is the line's in the new file or, if it was deleted, in the old.
-	Number int
-	Text   string
-}
-
-// layOut splits a patch among its files, which git lists in the same order.
 func layOut(diff api.Diff) diffView {
-	view := diffView{Count: len(diff.Files), Cut: diff.Truncated || len(diff.Files) > maxDiffFiles}
-	sections, room := sectionsOf(diff.Patch), maxDiffLines
-	for i, stat := range diff.Files {
+	files, whole := patch.Files(diff.Patch, min(len(diff.Files), maxDiffFiles), maxDiffLines)
+	view := diffView{Count: len(diff.Files), Cut: diff.Truncated || !whole}
+	for _, stat := range diff.Files {
 		view.Added, view.Deleted = view.Added+stat.Added, view.Deleted+stat.Deleted
-		if i >= maxDiffFiles {
-			continue
+	}
+	for i, file := range files {
+		shown := diffFile{FileStat: diff.Files[i], Modes: file.Modes}
+		for lines := range slices.Chunk(file.Lines, blockLines) {
+			shown.Blocks = append(shown.Blocks, block(lines))
 		}
-		file := diffFile{FileStat: stat}
-		if i < len(sections) {
-			lines, whole := file.read(sections[i], room)
-			file.Blocks = slices.Collect(slices.Chunk(lines, blockLines))
-			room, view.Cut = room-len(lines), view.Cut || !whole
-		}
-		view.Files = append(view.Files, file)
+		view.Files = append(view.Files, shown)
 	}
 	return view
 }
 
-// sectionsOf gives each file's part of a patch. A change of type has two headers that are the same.
-func sectionsOf(patch string) (sections []string) {
-	start, at, header := 0, 0, ""
-	for line := range strings.Lines(patch) {
-		if strings.HasPrefix(line, "diff --git ") && line != header {
-			sections, start, header = append(sections, ""), at, line
-		}
-		if at += len(line); len(sections) > 0 {
-			sections[len(sections)-1] = patch[start:at]
-		}
-	}
-	return sections
-}
-
-func (f *diffFile) read(section string, room int) (lines []diffLine, whole bool) {
-	var before, after int
-	inHunk := false
-	for text := range strings.Lines(section) {
-		line := diffLine{Kind: "same", Text: clip(strings.TrimSuffix(text, "\n"))}
-		switch {
-		case strings.HasPrefix(text, "@@ "):
-			inHunk, line.Kind = true, "hunk"
-			_, added, _ := strings.Cut(text, " +")
-			_, _ = fmt.Sscanf(text, "@@ -%d", &before) // git wrote both numbers
-			_, _ = fmt.Sscanf(added, "%d", &after)
-		case !inHunk || strings.HasPrefix(text, "diff --git "):
-			if inHunk = false; strings.HasPrefix(text, "old mode ") || strings.HasPrefix(text, "new mode ") {
-				f.Notes = append(f.Notes, line.Text)
-			}
-			continue
-		case text[0] == '+':
-			line.Kind, line.Number = "add", after
-			after++
-		case text[0] == '-':
-			line.Kind, line.Number = "del", before
-			before++
-		case text[0] == '\\':
-			line.Kind = "hunk"
+// block is written by hand, since a template takes most of a tenth of a second over 20,000 lines.
+func block(lines []patch.Line) template.HTML {
+	var html strings.Builder
+	for _, line := range lines {
+		class, number := "same", strconv.Itoa(line.Number)
+		switch line.Kind {
+		case patch.Same:
+		case patch.Added:
+			class = "add"
+		case patch.Removed:
+			class = "del"
 		default:
-			line.Number = after
-			before, after = before+1, after+1
+			class, number = "hunk", ""
 		}
-		if len(lines) == room {
-			return lines, false
+		for _, part := range [...]string{`<p class="`, class, `" data-n="`, number, `">`, template.HTMLEscapeString(clip(line.Text)), "</p>"} {
+			html.WriteString(part)
 		}
-		lines = append(lines, line)
 	}
-	return lines, true
+	return template.HTML(html.String())
 }
 
 // clip bounds a line, and shows the characters that would make it read as other than it is.
 func clip(line string) string {
-	if line = strings.TrimSuffix(line, "\r"); len(line) > maxLineBytes {
+	if len(line) > maxLineBytes {
 		line = fmt.Sprintf("%s … (%d more bytes)", line[:maxLineBytes], len(line)-maxLineBytes)
 	}
 	return strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Bidi_Control, r) || unicode.IsControl(r) && r != '\t' {
+		if unicode.IsControl(r) && r != '\t' || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r) {
 			return unicode.ReplacementChar
 		}
 		return r

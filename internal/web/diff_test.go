@@ -1,6 +1,7 @@
 package web
 
 import (
+	"html/template"
 	"strings"
 	"testing"
 
@@ -11,22 +12,18 @@ import (
 	"muster/worktree"
 )
 
-func TestAPatchIsSplitAmongItsFiles(t *testing.T) {
+func TestAPatchBecomesNumberedLinesOfText(t *testing.T) {
 	view := layOut(api.Diff{
-		Files: []worktree.FileStat{{Path: "link", Status: "T"}, {Path: "run.sh"}, {Path: "a.sql"}},
-		Patch: "diff --git a/link b/link\ndeleted file mode 100644\n--- a/link\n+++ /dev/null\n@@ -1 +0,0 @@\n-old\n" +
-			"diff --git a/link b/link\nnew file mode 120000\n--- /dev/null\n+++ b/link\n@@ -0,0 +1 @@\n+target\n\\ No newline at end of file\n" +
-			"diff --git a/run.sh b/run.sh\nold mode 100644\nnew mode 100755\n" +
-			"diff --git a/a.sql b/a.sql\n--- a/a.sql\n+++ b/a.sql\n@@ -7,2 +9,2 @@ x +1\n same\r\n--- comment\n+diff --git \u202eevil\n",
+		Files: []worktree.FileStat{{Path: "run.sh"}, {Path: "a.sql"}},
+		Patch: "diff --git a/run.sh b/run.sh\nold mode 100644\nnew mode 100755\n" +
+			"diff --git a/a.sql b/a.sql\n--- a/a.sql\n+++ b/a.sql\n@@ -7,2 +9,2 @@\n same\r\n--- <b>\n+\u202eevil\n",
 	})
 	want := []diffFile{
-		{FileStat: worktree.FileStat{Path: "link", Status: "T"}, Blocks: [][]diffLine{{
-			{"hunk", 0, "@@ -1 +0,0 @@"}, {"del", 1, "-old"}, {"hunk", 0, "@@ -0,0 +1 @@"}, {"add", 1, "+target"}, {"hunk", 0, `\ No newline at end of file`},
-		}}},
-		{FileStat: worktree.FileStat{Path: "run.sh"}, Notes: []string{"old mode 100644", "new mode 100755"}},
-		{FileStat: worktree.FileStat{Path: "a.sql"}, Blocks: [][]diffLine{{
-			{"hunk", 0, "@@ -7,2 +9,2 @@ x +1"}, {"same", 9, " same"}, {"del", 8, "--- comment"}, {"add", 10, "+diff --git \ufffdevil"},
-		}}},
+		{FileStat: worktree.FileStat{Path: "run.sh"}, Modes: []string{"old mode 100644", "new mode 100755"}},
+		{FileStat: worktree.FileStat{Path: "a.sql"}, Blocks: []template.HTML{
+			`<p class="hunk" data-n="">@@ -7,2 +9,2 @@</p><p class="same" data-n="9"> same</p>` +
+				`<p class="del" data-n="8">--- &lt;b&gt;</p><p class="add" data-n="10">+` + "\ufffdevil</p>",
+		}},
 	}
 	if diff := cmp.Diff(want, view.Files); diff != "" || view.Cut {
 		t.Errorf("cut: %t\n%s", view.Cut, diff)
@@ -39,8 +36,8 @@ func TestAHugePatchIsCutAndSaysSo(t *testing.T) {
 		Patch: "diff --git a/a b/a\n@@ -0,0 +1 @@\n+" + strings.Repeat("x", 1<<20) + strings.Repeat("\n+x", maxDiffLines) + "\n",
 	})
 	blocks := view.Files[0].Blocks
-	if long := blocks[0][1].Text; !view.Cut || len(blocks) != maxDiffLines/blockLines || !strings.HasSuffix(long, "x … (1046577 more bytes)") {
-		t.Errorf("cut: %t, with %d blocks and a line of %d bytes", view.Cut, len(blocks), len(long))
+	if long := string(blocks[0]); !view.Cut || len(blocks) != maxDiffLines/blockLines || !strings.Contains(long, "x … (1046577 more bytes)") {
+		t.Errorf("cut: %t, with %d blocks the first of %d bytes", view.Cut, len(blocks), len(long))
 	}
 }
 

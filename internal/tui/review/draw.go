@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/internal/patch"
 	"muster/internal/record"
 	"muster/internal/tui/ui"
 	"muster/worktree"
@@ -166,7 +167,7 @@ func (v *view) layOut(width int) *document {
 		if i == 0 {
 			d.group(t, "Files")
 		}
-		d.file(t, file, patchOf(v.patches, i))
+		d.file(t, file, v.patches[i])
 	}
 	if v.diff.Truncated {
 		prose(t.Warn, "The change is too large to show whole. Read the rest with git, on "+v.detail.Task.Branch+".")
@@ -206,7 +207,7 @@ func (d *document) evidence(t ui.Theme, found record.Evidence) {
 	d.add(output...)
 }
 
-func (d *document) file(t ui.Theme, file worktree.FileStat, patch []patchLine) {
+func (d *document) file(t ui.Theme, file worktree.FileStat, change patch.File) {
 	title := ui.Line{t.Bold.Say(file.Path)}
 	switch {
 	case file.OldPath != "":
@@ -220,7 +221,11 @@ func (d *document) file(t ui.Theme, file worktree.FileStat, patch []patchLine) {
 	if file.Binary {
 		d.add(ui.Line{t.Dim.Say("A binary file.")})
 	}
-	for i := range patch {
-		d.rows = append(d.rows, row{patch: &patch[i]})
+	if len(change.Modes) > 0 {
+		d.add(ui.Line{t.Dim.Say(strings.Join(change.Modes, ", "))})
+	}
+	lines := linesOf(change)
+	for i := range lines {
+		d.rows = append(d.rows, row{patch: &lines[i]})
 	}
 }

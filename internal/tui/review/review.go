@@ -4,11 +4,13 @@ package review
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
 	"muster/internal/api"
+	"muster/internal/patch"
 	"muster/internal/tui/composer"
 	"muster/internal/tui/crew"
 	"muster/internal/tui/ui"
@@ -25,7 +27,7 @@ type view struct {
 	loading ui.Reload
 	detail  api.TaskDetail
 	diff    api.Diff
-	patches [][]patchLine
+	patches []patch.File // one for each of diff.Files
 	problem error
 
 	document      *document // nil when it has to be laid out again
@@ -132,7 +134,8 @@ func (v *view) load(done func()) {
 			return
 		}
 		ui.Try(v.host, api.WorkDiff, api.DiffRequest{ID: v.task}, func(diff api.Diff, err error) {
-			v.diff, v.patches, v.problem, v.document = diff, parsePatch(diff.Patch), err, nil
+			v.diff, v.problem, v.document = diff, err, nil
+			v.patches, _ = patch.Files(diff.Patch, len(diff.Files), math.MaxInt)
 			done()
 		})
 	})
