@@ -142,26 +142,7 @@ func (r *Repo) withChanges(ctx context.Context, start, from string) (string, err
 	if err != nil {
 		return "", err
 	}
-	var tree string
-	err = r.onIndexCopy(from, func(git Git) error {
-		if err := git.do(ctx, "add", "--update", "--sparse"); err != nil {
-			return err
-		}
-		// Unlike `git add`, this passes over the repositories that people keep inside others.
-		untracked, err := git.Output(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-		if err != nil {
-			return err
-		}
-		if err := git.WithInput(untracked).do(ctx, "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
-			return err
-		}
-		// Settings are read from the user's checkout, and a branch that changes them cannot land by itself.
-		if err := git.do(ctx, "reset", "-q", "--", ".muster"); err != nil {
-			return err
-		}
-		tree, err = git.Run(ctx, "write-tree")
-		return err
-	})
+	tree, err := r.treeOfFiles(ctx, from)
 	if err != nil {
 		return "", err
 	}
@@ -183,6 +164,32 @@ func (r *Repo) withChanges(ctx context.Context, start, from string) (string, err
 		return start, err
 	}
 	return r.commitTree(ctx, tree, message, "-p", start)
+}
+
+// treeOfFiles stores a checkout's files as they are, untracked ones too, and returns their tree.
+func (r *Repo) treeOfFiles(ctx context.Context, dir string) (string, error) {
+	index, err := r.copyIndex(dir)
+	if err != nil {
+		return "", err
+	}
+	defer index.discard()
+	git := index.git
+	if err := git.do(ctx, "add", "--update", "--sparse"); err != nil {
+		return "", err
+	}
+	// Unlike `git add`, this passes over the repositories that people keep inside others.
+	untracked, err := git.Output(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return "", err
+	}
+	if err := git.WithInput(untracked).do(ctx, "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
+		return "", err
+	}
+	// Settings are read from the user's checkout, and a branch that changes them cannot land by itself.
+	if err := git.do(ctx, "reset", "-q", "--", ".muster"); err != nil {
+		return "", err
+	}
+	return git.Run(ctx, "write-tree")
 }
 
 // Scratch sets muster's own detached worktree at path to commit, making it if need be.

@@ -5,9 +5,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"math"
+	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"muster/fault"
@@ -35,92 +34,62 @@ type FileStat struct {
 	Binary  bool   `json:"binary,omitempty"`
 }
 
-// liveAttempts allows for git giving up on a file that changes while it is being read.
-const liveAttempts = 5
-
-// diff returns at most limit bytes from git's plumbing, which the user's diff settings do not affect.
-func (r *Repo) diff(ctx context.Context, of Range, limit int, options ...string) (out *cappedBuffer, err error) {
-	out = &cappedBuffer{limit: limit}
-	if err := r.ids(ctx, &of.Start); err != nil {
-		return out, err
-	}
-	for attempt := 1; (Worktree{Path: of.Live}).Exists(); attempt++ {
-		err := r.onIndexCopy(of.Live, func(git Git) error {
-			// Status 1 is about single files, such as a nested repository with no commits.
-			if _, err := git.Test(ctx, "add", "--intent-to-add", "--sparse", "--ignore-errors", "."); err != nil {
-				return err
-			}
-			if _, err := git.Test(ctx, "update-index", "-q", "--unmerged", "--refresh"); err != nil {
-				return err
-			}
-			return git.stream(ctx, out, slices.Concat([]string{"diff-index"}, options, []string{of.Start, "--", notResults})...)
-		})
-		if !fault.Is(err, GitFailed) || attempt == liveAttempts {
-			return out, err
-		}
-		out = &cappedBuffer{limit: limit}
-	}
-	if err := r.ids(ctx, &of.Tip); err != nil {
-		return out, err
-	}
-	args := slices.Concat([]string{"diff-tree", "-r", "--ignore-submodules=none"}, options, []string{of.Start, of.Tip, "--", notResults})
-	return out, r.Git().stream(ctx, out, args...)
+// Diff is a change, file by file and as a patch.
+type Diff struct {
+	Files []FileStat
+	// Patch is a unified diff with the files in the same order. It holds their own bytes:
+	// escape it for a terminal.
+	Patch     string
+	Truncated bool
 }
 
 // Stat counts the changed lines of each file.
 func (r *Repo) Stat(ctx context.Context, of Range) ([]FileStat, error) {
-	out, err := r.diff(ctx, of, math.MaxInt, "-z", "--find-renames", "--raw", "--numstat")
-	if err != nil {
-		return nil, err
-	}
-	rest := out.String()
-	next := func() (field string) {
-		field, rest, _ = strings.Cut(rest, "\x00")
-		return field
-	}
-	statuses := map[string]string{}
-	for strings.HasPrefix(rest, ":") { // ":MODE MODE ID ID STATUS", then a path, or two for a rename
-		status, path := strings.Fields(next())[4][:1], next()
-		if status == "R" {
-			path = next()
-		}
-		statuses[path] = status
-	}
-	var stats []FileStat
-	for rest != "" { // "ADDED\tDELETED\tPATH", or no path and then two
-		counts := strings.SplitN(next(), "\t", 3)
-		stat := FileStat{Path: counts[2], Binary: counts[0] == "-"}
-		if stat.Path == "" {
-			stat.OldPath, stat.Path = next(), next()
-		}
-		stat.Status = statuses[stat.Path]
-		stat.Added, _ = strconv.Atoi(counts[0]) // A binary file has no counts.
-		stat.Deleted, _ = strconv.Atoi(counts[1])
-		stats = append(stats, stat)
-	}
-	return stats, nil
+	diff, err := r.describe(ctx, of, report{})
+	return diff.Files, err
 }
 
-// Patch returns a unified diff of at most limit bytes, cut at the end of a line. It holds
-// the files' own bytes: escape it for a terminal.
-func (r *Repo) Patch(ctx context.Context, of Range, limit int) (text string, truncated bool, err error) {
-	out, err := r.diff(ctx, of, max(limit, 0), "--patch", "--find-renames")
-	if err != nil {
-		return "", false, err
+// Diff is Stat with a patch of at most limit bytes, cut at the end of a line.
+func (r *Repo) Diff(ctx context.Context, of Range, limit int) (Diff, error) {
+	return r.describe(ctx, of, report{withPatch: true, patch: cappedBuffer{limit: max(limit, 0)}})
+}
+
+func (r *Repo) describe(ctx context.Context, of Range, blank report) (Diff, error) {
+	if err := r.ids(ctx, &of.Start); err != nil {
+		return Diff{}, err
 	}
-	return string(out.data[:bytes.LastIndexByte(out.data, '\n')+1]), out.dropped, nil
+	live := Worktree{Path: of.Live}
+	for attempt := 1; live.Exists(); attempt++ {
+		got := blank
+		switch err := r.liveDiff(ctx, of, &got); {
+		case err == nil:
+			return got.diff(), nil
+		case live.Exists() && (!fault.Is(err, GitFailed) || attempt == liveAttempts):
+			return Diff{}, err
+		}
+	}
+	err := r.diffTrees(ctx, &blank, of.Start, of.Tip, blank.options()...)
+	return blank.diff(), err
+}
+
+// diffTrees compares two commits by git's plumbing, which the user's diff settings do not affect.
+func (r *Repo) diffTrees(ctx context.Context, out io.Writer, start, tip string, options ...string) error {
+	if err := r.ids(ctx, &start, &tip); err != nil {
+		return err
+	}
+	return r.Git().stream(ctx, out, slices.Concat([]string{"diff-tree", "-r", "--ignore-submodules=none"}, options, []string{start, tip, "--", notResults})...)
 }
 
 // PatchID identifies a change wherever it is applied; it is empty for no change. Unlike
 // `git patch-id` it counts whitespace, which can change what a program means.
 func (r *Repo) PatchID(ctx context.Context, start, tip string) (string, error) {
-	patch, err := r.diff(ctx, Range{Start: start, Tip: tip}, math.MaxInt, "--patch", "--full-index")
-	if err != nil || len(patch.data) == 0 {
+	var patch bytes.Buffer
+	if err := r.diffTrees(ctx, &patch, start, tip, "--patch", "--full-index"); err != nil || patch.Len() == 0 {
 		return "", err
 	}
 	sum := sha256.New()
 	var blobs []byte
-	for line := range bytes.Lines(patch.data) {
+	for line := range bytes.Lines(patch.Bytes()) {
 		switch {
 		case bytes.HasPrefix(line, []byte("index ")):
 			blobs = line
@@ -137,13 +106,14 @@ func (r *Repo) PatchID(ctx context.Context, start, tip string) (string, error) {
 
 // ChangedPaths lists the paths that differ between two commits, both sides of a rename included.
 func (r *Repo) ChangedPaths(ctx context.Context, start, tip string) ([]string, error) {
-	out, err := r.diff(ctx, Range{Start: start, Tip: tip}, math.MaxInt, "-z", "--name-only")
+	var out strings.Builder
+	err := r.diffTrees(ctx, &out, start, tip, "-z", "--name-only")
 	return splitFields(out.String()), err
 }
 
 // CodeChanged reports whether two commits differ in anything but results.
 func (r *Repo) CodeChanged(ctx context.Context, start, tip string) (bool, error) {
-	_, err := r.diff(ctx, Range{Start: start, Tip: tip}, 0, "--quiet")
+	err := r.diffTrees(ctx, nil, start, tip, "--quiet")
 	if saidNo(err) {
 		return true, nil
 	}

@@ -33,11 +33,14 @@ func TestDiffsLeaveOutResults(t *testing.T) {
 	ok(t, err)
 	equal(t, "live", fmt.Sprint(stats), "[{:a\tb.md README.md R 0 0 false} {draft  A 2 0 false} {gone  D 0 1 false} {image  A 0 0 true}]")
 
-	whole, cut, err := r.Patch(ctx, of, 1<<20)
+	diff, err := r.Diff(ctx, of, 1<<20)
 	ok(t, err)
+	whole, cut := diff.Patch, diff.Truncated
 	equal(t, "whole patch", !cut && strings.Contains(whole, "+++ b/draft\n") && !strings.Contains(whole, "result"), true)
-	part, cut, err := r.Patch(ctx, of, 100)
+	diff, err = r.Diff(ctx, of, 100)
 	ok(t, err)
+	equal(t, "files beside a cut patch", fmt.Sprint(diff.Files), fmt.Sprint(stats))
+	part, cut := diff.Patch, diff.Truncated
 	equal(t, "cut at a line", cut && len(part) <= 100 && strings.HasPrefix(whole, part) && strings.HasSuffix(part, "\n"), true)
 
 	ok(t, os.RemoveAll(w.Path))

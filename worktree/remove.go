@@ -15,6 +15,7 @@ import (
 // A worktree that is already gone is no error.
 func (r *Repo) Remove(ctx context.Context, w Worktree) error {
 	return r.atSite(ctx, w.Path, func(s *site) error {
+		defer r.forgetIndex(s.path)
 		if s.entry == nil {
 			return nil
 		}

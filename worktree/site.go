@@ -39,7 +39,7 @@ func (r *Repo) atSite(ctx context.Context, path string, do func(*site) error) er
 		return fault.New(InvalidName, "the worktree path %q is not absolute", path)
 	}
 	s := &site{repo: r, path: resolveExisting(filepath.Clean(path)), from: r.Root}
-	return r.exclusively(ctx, fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.path))), func(holder *Repo) error {
+	return r.exclusively(ctx, keyOf(s.path), func(holder *Repo) error {
 		s.repo = holder
 		all, err := r.Checkouts(ctx)
 		if err != nil {
@@ -63,6 +63,9 @@ func (r *Repo) atSite(ctx context.Context, path string, do func(*site) error) er
 		return do(s)
 	})
 }
+
+// keyOf is a file name for what muster keeps about a path.
+func keyOf(path string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(path))) }
 
 func (s *site) settle(ctx context.Context) error {
 	switch {

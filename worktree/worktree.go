@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path"
 	"path/filepath"
@@ -156,28 +155,4 @@ func (g Git) unmerged(ctx context.Context) ([]string, error) {
 		_, entries[i], _ = strings.Cut(entry, "\t")
 	}
 	return slices.Compact(entries), err
-}
-
-// onIndexCopy calls do with a Git whose index is a private copy of dir's, so that it
-// can stage files without the owner of the checkout ever meeting a lock.
-func (r *Repo) onIndexCopy(dir string, do func(Git) error) error {
-	at, err := locate(dir)
-	if err != nil {
-		return err
-	}
-	temp, err := os.MkdirTemp("", "muster-index-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(temp)
-	root, err := os.OpenRoot(temp)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	if err := copyFile(filepath.Join(at.gitDir, "index"), root, "index"); err != nil && !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	return do(r.Git().In(at.top).WithoutHooks().WithConfig("core.splitIndex=false").
-		WithVars("GIT_INDEX_FILE=" + filepath.Join(temp, "index")))
 }

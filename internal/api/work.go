@@ -172,8 +172,6 @@ type Diff struct {
 	// Patch holds the files' own bytes; escape it for a terminal.
 	Patch     string `json:"patch"`
 	Truncated bool   `json:"truncated"`
-	// Remote is set if the repository has one to push to.
-	Remote bool `json:"remote"`
 }
 
 // RunWaitRequest waits for a run to end and its task to pass or fail its gates, or for it to block.

@@ -128,14 +128,10 @@ func (f *Fleet) Diff(ctx context.Context, _ api.Caller, req api.DiffRequest) (di
 		return diff, fault.New(NoBranch, "task %s has not been worked on", t.ID).WithHint("start it with `muster run --task %s`", t.ID)
 	}
 	change := worktree.Range{Start: t.Start, Tip: t.Branch, Live: f.treeOf(t).Path}
-	diff.Task = t.ID
-	if diff.Files, err = f.Repo.Stat(ctx, change); err != nil || req.StatOnly {
-		return diff, err
+	if req.StatOnly {
+		files, err := f.Repo.Stat(ctx, change)
+		return api.Diff{Task: t.ID, Files: files}, err
 	}
-	if diff.Patch, diff.Truncated, err = f.Repo.Patch(ctx, change, MaxPatch); err != nil {
-		return diff, err
-	}
-	remotes, err := f.Repo.Remotes(ctx)
-	diff.Remote = len(remotes) > 0
-	return diff, err
+	whole, err := f.Repo.Diff(ctx, change, MaxPatch)
+	return api.Diff{Task: t.ID, Files: whole.Files, Patch: whole.Patch, Truncated: whole.Truncated}, err
 }
