@@ -42,6 +42,9 @@ func parse(text string) (time.Duration, bool) {
 		length, err := time.ParseDuration(text)
 		return length, err == nil
 	}
+	if strings.Trim(days, "0123456789.") != "" || strings.ContainsAny(rest, "+-") {
+		return 0, false
+	}
 	hours, dayErr := time.ParseDuration(days + "h")
 	length, restErr := time.ParseDuration(cmp.Or(rest, "0"))
 	return min(hours, Max)*24 + length, dayErr == nil && restErr == nil

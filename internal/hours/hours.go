@@ -64,6 +64,16 @@ func (s Span) End(t time.Time) time.Time {
 	return end
 }
 
+// next is when the clocks next reach a minute of the day, or skip it.
+func next(minute int, now time.Time) time.Time {
+	const day = 24 * 60
+	before := Span{(minute + day/2) % day, minute} // the twelve hours that lead up to it
+	for !before.Has(now) {
+		now = now.Add(time.Minute)
+	}
+	return before.End(now)
+}
+
 // When reads a moment that is to come: a delay (2h), the next time of day (07:30), or a date and time.
 func When(text string, now time.Time) (time.Time, error) {
 	// A bare number would be milliseconds, where 9 may have meant nine o'clock.
@@ -71,11 +81,7 @@ func When(text string, now time.Time) (time.Time, error) {
 		return now.Add(time.Duration(delay)), nil
 	}
 	if at, err := time.Parse(clock, text); err == nil {
-		day := now.Day()
-		if minuteOf(at) <= minuteOf(now) {
-			day++
-		}
-		return time.Date(now.Year(), now.Month(), day, at.Hour(), at.Minute(), 0, 0, now.Location()), nil
+		return next(minuteOf(at), now), nil
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02 15:04", "2006-01-02T15:04", time.DateTime} {
 		if at, err := time.ParseInLocation(layout, text, now.Location()); err == nil && at.Before(now) {
@@ -97,9 +103,9 @@ func Brief(t, now time.Time) string {
 
 // Midnight is when the next day begins.
 func Midnight(now time.Time) time.Time {
-	next := time.Date(now.Year(), now.Month(), now.Day()+1, 0, 0, 0, 0, now.Location())
-	if next.Day() == now.Day() {
-		return next.Add(time.Hour) // the clocks skip midnight
+	midnight := time.Date(now.Year(), now.Month(), now.Day()+1, 0, 0, 0, 0, now.Location())
+	if midnight.Day() == now.Day() {
+		return midnight.Add(time.Hour) // the clocks skip it
 	}
-	return next
+	return midnight
 }

@@ -27,3 +27,40 @@ func TestTimesFollowTheWallClock(t *testing.T) {
 		}
 	}
 }
+
+// A span reads back and ends within a day, and a moment is never in the past, whatever the clocks do.
+func FuzzRead(f *testing.F) {
+	zone, err := time.LoadLocation("America/New_York")
+	if err != nil {
+		f.Fatal(err)
+	}
+	year := time.Date(2027, 1, 1, 0, 0, 0, 0, zone)
+	beforeSkip, inRepeat := time.Date(2027, 3, 14, 6, 45, 0, 0, time.UTC), time.Date(2027, 11, 7, 6, 15, 0, 0, time.UTC)
+	for _, seed := range []string{"22:00-07:00", "9:00 - 24:00", "2h", "02:30", "01:30", "01:45", "2027-12-14 00:10", "2027-12-14T00:10:00Z"} {
+		f.Add(seed, uint32(beforeSkip.Sub(year).Seconds()))
+		f.Add(seed, uint32(inRepeat.Sub(year).Seconds()))
+	}
+	f.Fuzz(func(t *testing.T, text string, seconds uint32) {
+		now := year.Add(time.Duration(seconds) * time.Second)
+		var span, again Span
+		if span.UnmarshalText([]byte(text)) == nil {
+			if err := again.UnmarshalText([]byte(span.String())); err != nil || again != span {
+				t.Fatalf("%q is shown as %v, which reads as %v (%v)", text, span, again, err)
+			}
+			// A gap of under an hour may be skipped on one day.
+			if end := span.End(now); !end.After(now) || span.Has(end) || end.Sub(now) > 48*time.Hour {
+				t.Fatalf("at %v, %v ends at %v", now, span, end)
+			}
+		}
+		at, err := When(text, now)
+		if err == nil && at.Before(now) {
+			t.Fatalf("at %v, %q is %v", now, text, at)
+		}
+		if wanted, err := time.Parse(clock, text); err == nil {
+			skipped := at.IsDST() && !at.Add(-time.Minute).IsDST()
+			if at.Sub(now) > 25*time.Hour || minuteOf(at) != minuteOf(wanted) && !skipped {
+				t.Fatalf("at %v, %q is %v", now, text, at)
+			}
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"fmt"
 	"testing"
 	"time"
 	_ "time/tzdata"
@@ -83,4 +84,29 @@ func TestRoute(t *testing.T) {
 	if o := p.Worsen(failed(alone, 2, "", ""), alone.Occupant, detect.State{}, "", now.Add(time.Hour)); o.Errors != 1 {
 		t.Errorf("errors an hour apart count as %d in a row", o.Errors)
 	}
+}
+
+// Whatever a provider says, the wait ends and is no busy loop; and a time that it names is the one that is read.
+func FuzzResetTime(f *testing.F) {
+	for _, seed := range []string{
+		"You've hit your session limit · resets 4:30pm (Europe/Oslo)", "try again at Jan 5th, 2027 3:04 PM",
+		"Try again in ~42 min", "retry after 1 hour, 3.5s and 20ms", "Claude AI usage limit reached|1798729200",
+	} {
+		f.Add(seed, uint16(90))
+	}
+	f.Fuzz(func(t *testing.T, message string, minutes uint16) {
+		if reset, known := ResetTime(message, now); known != reset.After(now) || reset.Sub(now) > maxReset {
+			t.Fatalf("%q gave %v, %v", message, reset, known)
+		}
+		ahead := 1 + int(minutes)%(7*24*60)
+		want := now.Add(time.Duration(ahead) * time.Minute)
+		for _, said := range []string{
+			fmt.Sprintf("try again in %d days, %d hours and %d minutes", ahead/60/24, ahead/60%24, ahead%60),
+			want.Format("resets Jan 2 at 3:04pm"), fmt.Sprint("limit reached|", want.Unix()),
+		} {
+			if reset, _ := ResetTime(said, now); !reset.Equal(want) {
+				t.Fatalf("%q gave %v, not %v", said, reset, want)
+			}
+		}
+	})
 }

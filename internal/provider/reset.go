@@ -53,7 +53,7 @@ func span(text string) (total time.Duration) {
 		if strings.Contains(part[0], "month") {
 			unit = 2 * maxReset
 		}
-		total += time.Duration(min(number(part[1])*float64(unit), float64(2*maxReset)))
+		total = time.Duration(min(float64(total)+number(part[1])*float64(unit), float64(2*maxReset)))
 	}
 	return total
 }

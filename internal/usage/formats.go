@@ -16,6 +16,16 @@ type response struct {
 	keptAnHour int64
 }
 
+// bound keeps a damaged line from paying money back into a budget, or overflowing the ledger's sums.
+func (r *response) bound() {
+	const maxTokens, maxUSD = 1 << 32, 1e6
+	u := &r.Usage
+	for _, tokens := range []*int64{&u.Input, &u.Output, &u.CacheRead, &u.CacheWrite} {
+		*tokens = min(max(*tokens, 0), maxTokens)
+	}
+	u.USD, r.keptAnHour = min(max(u.USD, 0), maxUSD), min(max(r.keptAnHour, 0), u.CacheWrite)
+}
+
 // line has what is needed of a transcript's line. The three CLIs' types do not
 // overlap, so a line tells its own format, whatever the user calls the agent.
 type line struct {
@@ -89,6 +99,7 @@ func (t *transcript) parse(text []byte) (r response) {
 		u, t.total, r.Model = l.Payload.Info.Last, l.Payload.Info.Total.CodexTotal, t.model
 		r.Usage = record.Usage{Input: max(0, u.Input-u.CodexRead-u.CodexWrite), Output: u.Output, CacheRead: u.CodexRead, CacheWrite: u.CodexWrite}
 	}
+	r.bound()
 	if r.ID == "" {
 		r.ID = fmt.Sprintf("%s@%d", t.name, t.offset)
 	}

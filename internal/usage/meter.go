@@ -64,7 +64,12 @@ func (t *transcript) read(path string, found func(response)) error {
 	if _, err := file.Seek(t.offset, io.SeekStart); err != nil {
 		return err
 	}
-	for lines := bufio.NewReader(file); ; {
+	return t.scan(file, found)
+}
+
+// scan reads whole lines from the transcript's offset on.
+func (t *transcript) scan(rest io.Reader, found func(response)) error {
+	for lines := bufio.NewReader(rest); ; {
 		text, err := lines.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
 			return nil // a line with no end is still being written

@@ -4,7 +4,10 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"muster/internal/record"
 )
@@ -94,4 +97,41 @@ func TestPricesAreChecked(t *testing.T) {
 			t.Errorf("%+v passes", bad)
 		}
 	}
+}
+
+// A transcript gives the same charges wherever a read cuts it, and none is negative or beyond adding up.
+func FuzzTranscript(f *testing.F) {
+	for _, seed := range []string{
+		`{"type":"assistant","timestamp":"2027-01-02T10:00:00Z","message":{"id":"m1","model":"claude-sonnet-4-5","stop_reason":"end_turn",` +
+			`"usage":{"input_tokens":3,"output_tokens":9,"cache_creation_input_tokens":40,"cache_creation":{"ephemeral_1h_input_tokens":30}}}}`,
+		`{"type":"turn_context","payload":{"model":"gpt-5"}}` + "\n" + `{"type":"event_msg","payload":{"type":"token_count","info":{` +
+			`"total_token_usage":{"total_tokens":70},"last_token_usage":{"input_tokens":60,"cached_input_tokens":20,"output_tokens":10}}}}`,
+		`{"type":"message","message":{"role":"assistant","model":"m","stopReason":"stop","usage":{"input":5,"output":2,"cost":{"total":0.01}}}}`,
+		`{"type":"message","message":{"role":"assistant","usage":{"input":9223372036854775807,"output":-2,"cost":{"total":-5}}}}`,
+	} {
+		f.Add(seed+"\n", uint(60))
+	}
+	f.Fuzz(func(t *testing.T, text string, cut uint) {
+		read := func(ends ...int) (charges []record.Charge) {
+			var file transcript
+			for _, end := range ends {
+				if err := file.scan(strings.NewReader(text[file.offset:end]), func(r response) {
+					r.At = time.Time{} // a line with no time gets the present
+					charges = append(charges, Prices{}.price(r))
+				}); err != nil {
+					t.Fatal(err)
+				}
+			}
+			return charges
+		}
+		whole, pieces := read(len(text)), read(int(cut%uint(len(text)+1)), len(text))
+		if !slices.Equal(whole, pieces) {
+			t.Fatalf("whole: %+v\nin two: %+v", whole, pieces)
+		}
+		for _, c := range whole {
+			if u := c.Usage; c.ID == "" || min(u.Input, u.Output, u.CacheRead, u.CacheWrite) < 0 || u.Tokens() > 1<<40 || u.USD < 0 || u.USD > 1e9 {
+				t.Fatalf("%+v", c)
+			}
+		}
+	})
 }
