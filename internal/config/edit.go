@@ -46,6 +46,9 @@ func parseKey(dotted string) ([]string, error) {
 	if unknown, nearest := nearestKey(reflect.TypeFor[Settings](), key); unknown != strings.Join(key, ".") || nearest != strings.Join(key[:len(key)-1], ".") {
 		return nil, fault.New(Invalid, "unknown key %q; the nearest is %q", unknown, nearest).WithHint("`muster config` shows the settings")
 	}
+	if len(key) > 1 && key[0] == "gates" {
+		return nil, fault.New(Invalid, "%q does not say which gate", dotted).WithHint("edit that gate's table in the file")
+	}
 	return key, nil
 }
 

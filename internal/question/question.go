@@ -10,11 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v3"
-
 	"muster/fault"
 	"muster/internal/board"
-	"muster/internal/board/markdown"
 )
 
 // Codes of this package's errors.
@@ -23,10 +20,7 @@ const (
 	Invalid  fault.Code = "invalid_question"
 )
 
-const (
-	folder  = "questions"
-	version = 1
-)
+const folder = "questions"
 
 // Status says whether a question still wants a person.
 type Status string
@@ -69,11 +63,6 @@ type Question struct {
 	// Why has the reasons for an answer that no person gave, or for there being none.
 	Why   string    `json:"why,omitempty" yaml:"why,omitempty"`
 	Asked time.Time `json:"asked,omitzero" yaml:"asked,omitempty"`
-}
-
-type front struct {
-	Version  int `yaml:"version"`
-	Question `yaml:",inline"`
 }
 
 func docName(id int) string { return fmt.Sprintf("%s/%d.md", folder, id) }
@@ -146,11 +135,11 @@ func Answer(b *board.Board, id int, answer string) (q Question, _ error) {
 }
 
 func write(tx *board.Tx, q Question) error {
-	header, err := yaml.Marshal(front{version, q})
+	text, err := format(q)
 	if err != nil {
 		return err
 	}
-	return tx.SetDoc(docName(q.ID), strings.TrimSpace(fmt.Sprintf("---\n%s---\n# %s\n\n%s", header, q.Text, q.Details))+"\n")
+	return tx.SetDoc(docName(q.ID), text)
 }
 
 func read(doc func(string) (string, error), id int) (Question, error) {
@@ -161,18 +150,10 @@ func read(doc func(string) (string, error), id int) (Question, error) {
 	if text == "" {
 		return Question{}, fault.New(NotFound, "there is no question %d", id).WithHint("`muster questions --all` lists them")
 	}
-	var f front
-	header, body, err := markdown.Split(text)
-	if err == nil && header != nil {
-		err = header.Decode(&f)
-	}
-	if err == nil && f.Version > version {
-		err = fmt.Errorf("a newer muster wrote it (version %d)", f.Version)
-	}
+	q, err := parse(text)
 	if err != nil {
 		return Question{}, fault.New(Invalid, "%s on the board: %w", docName(id), err).WithHint("mend that file, or delete it")
 	}
-	title, details, _ := strings.Cut(strings.TrimSpace(body), "\n")
-	f.ID, f.Text, f.Details, f.Status = id, strings.TrimPrefix(title, "# "), strings.TrimSpace(details), cmp.Or(f.Status, Open)
-	return f.Question, nil
+	q.ID = id
+	return q, nil
 }

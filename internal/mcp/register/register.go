@@ -132,7 +132,12 @@ func addToJSON(key, entry string) func([]byte) ([]byte, error) {
 		if err := json.Unmarshal(plain, new(map[string]json.RawMessage)); err != nil {
 			return nil, err
 		}
-		servers := gjson.GetBytes(plain, key)
+		var servers gjson.Result
+		for name, value := range gjson.ParseBytes(plain).ForEach {
+			if name.Str == key {
+				servers = value // of a key that is given twice, the agents take the last
+			}
+		}
 		switch {
 		case servers.Get("muster").Exists():
 			return settings, nil
