@@ -2,7 +2,11 @@ package store
 
 import (
 	"database/sql"
+	"math"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"muster/internal/record"
 )
@@ -33,11 +37,48 @@ func (s *Store) EventsOf(after int64, tasks ...string) ([]record.Event, error) {
 }
 
 // Events returns the newest events that match, oldest first.
-func (s *Store) Events(f Filter) ([]record.Event, error) {
-	where := f.ofEvents()
-	events, err := collect(s.scans, scanEvent, selectEvents+where.String()+" ORDER BY id DESC LIMIT ?", append(where.args, f.Limit)...)
+func (s *Store) Events(f Filter) (events []record.Event, err error) {
+	if f.Grep != "" && f.Task == "" {
+		events, err = s.search(f)
+	} else {
+		events, err = s.newest(f.ofEvents(), f.Limit)
+	}
 	slices.Reverse(events)
 	return events, err
+}
+
+func (s *Store) newest(where clauses, limit int) ([]record.Event, error) {
+	return collect(s.scans, scanEvent, selectEvents+where.String()+" ORDER BY id DESC LIMIT ?", append(where.args, limit)...)
+}
+
+// No index helps to find text, so a search reads stretches of the trail, several at once.
+const (
+	maxSearchers = 4
+	stretch      = 50_000 // events
+)
+
+// search returns the newest events that match, newest first.
+func (s *Store) search(f Filter) ([]record.Event, error) {
+	var first, last int64
+	since := Filter{Since: f.Since}.ofEvents()
+	err := s.scans.QueryRow("SELECT coalesce(min(id), ?), coalesce((SELECT max(id) FROM events), 0) FROM events "+since.String(),
+		append([]any{int64(math.MaxInt64)}, since.args...)...).Scan(&first, &last)
+	events := []record.Event{}
+	for err == nil && last >= first && len(events) < f.Limit {
+		found := make([][]record.Event, min(runtime.GOMAXPROCS(0), maxSearchers))
+		var group errgroup.Group
+		for i := 0; i < len(found) && last >= first; i, last = i+1, last-stretch {
+			where := Filter{Role: f.Role, Grep: f.Grep}.ofEvents()
+			where.add(true, "id BETWEEN ? AND ?", max(first, last-stretch+1), last)
+			group.Go(func() (err error) {
+				found[i], err = s.newest(where, f.Limit)
+				return err
+			})
+		}
+		err = group.Wait()
+		events = append(events, slices.Concat(found...)...)
+	}
+	return events[:min(len(events), f.Limit)], err
 }
 
 // EventsBetween returns the events that match with an id above after and at most last, oldest first.

@@ -76,7 +76,8 @@ func (s *Store) Slices(since time.Time) ([]Slice, error) {
 	const quarter, none = "at / 900000 * 900000", "0, 0, 0, 0, 0.0, 0, 0"
 	return collect(s.scans, func(rows *sql.Rows, slice *Slice) error {
 		return rows.Scan(append([]any{instant{&slice.At}, &slice.Role, &slice.Owner, &slice.Runs, &slice.Landings, &slice.Worked}, usageFields(&slice.Usage)...)...)
-	}, `SELECT `+quarter+`, role, owner, 0, 0, 0, `+sumUsage+` FROM charges WHERE at >= ?1 GROUP BY 1, 2, 3
+	}, `SELECT `+quarter+`, role, owner, 0, 0, 0, `+sumUsage+`
+		FROM charges INDEXED BY charges_by_slice WHERE at / 900000 >= ?1 / 900000 AND at >= ?1 GROUP BY at / 900000, role, owner
 		UNION ALL
 		SELECT `+quarter+`, role, owner, sum(rowid = (SELECT min(rowid) FROM attempts WHERE run = a.run AND at >= ?1)), 0, sum(worked) * 1000000, `+none+`
 		FROM attempts a WHERE at >= ?1 GROUP BY 1, 2, 3

@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -95,5 +96,41 @@ func BenchmarkAMillionEvents(b *testing.B) {
 				must(b, query())
 			}
 		})
+	}
+}
+
+func TestASearchFindsTheNewestAcrossStretches(t *testing.T) {
+	s := openAt(t, filepath.Join(t.TempDir(), "db"))
+	found := func(f Filter) (ids []int64) {
+		f.Grep = "100%"
+		events, err := s.Events(f)
+		must(t, err)
+		for _, e := range events {
+			ids = append(ids, e.ID)
+		}
+		return ids
+	}
+	if got := found(Filter{Limit: 9}); got != nil {
+		t.Errorf("an empty trail has %v", got)
+	}
+	const last = 9 * stretch
+	all := []int64{7, 4 * stretch, 4*stretch + 1, last - stretch, last - stretch + 1, last}
+	for i, id := range all {
+		_, err := s.db.Exec(`INSERT INTO events VALUES (?1, ?1, '', '', '', ?2, 'at 100% now'), (?1 - 2, ?1 - 2, '', '', '', ?2, 'at 1000')`, id, []string{"a", "b"}[i%2])
+		must(t, err)
+	}
+	for name, c := range map[string]struct {
+		Filter
+		want []int64
+	}{
+		"all":        {Filter{Limit: 9}, all},
+		"the newest": {Filter{Limit: 4}, all[2:]},
+		"since":      {Filter{Limit: 9, Since: time.UnixMilli(all[2])}, all[2:]},
+		"too late":   {Filter{Limit: 9, Since: time.UnixMilli(last + 1)}, nil},
+		"of a role":  {Filter{Limit: 9, Role: "a"}, []int64{all[0], all[2], all[4]}},
+	} {
+		if got := found(c.Filter); !slices.Equal(got, c.want) {
+			t.Errorf("%s: %v, not %v", name, got, c.want)
+		}
 	}
 }

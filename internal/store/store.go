@@ -95,6 +95,10 @@ var migrations = []string{`
 		once   TEXT NOT NULL UNIQUE,
 		body   TEXT NOT NULL
 	);
+`, `
+	CREATE INDEX charges_by_slice ON charges (at / 900000, role, owner);
+	DROP INDEX landings;
+	CREATE INDEX landings ON events (at, role) WHERE type = 'landed' AND message LIKE 'landed%';
 `}
 
 // Store is an open database. It is safe for concurrent use.
@@ -136,7 +140,11 @@ func Open(path string) (*Store, error) {
 func OpenToRead(path string) (*Store, error) {
 	source := url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro&_pragma=busy_timeout(10000)"}
 	db, err := sql.Open("sqlite", source.String())
-	return &Store{db, db}, err
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxIdleConns(maxSearchers)
+	return &Store{db, db}, nil
 }
 
 // Close closes the database.
