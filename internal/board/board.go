@@ -53,6 +53,7 @@ type Board struct {
 
 	// committing is taken before writing, and writing before mu.
 	committing sync.Mutex
+	committed  tree
 
 	writing sync.Mutex
 	watcher *fsnotify.Watcher // nil until there is a checkout

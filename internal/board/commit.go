@@ -49,7 +49,7 @@ func (b *Board) commit(ctx context.Context, rescan bool) error {
 	}
 	const attempts = 3
 	for attempt := 1; ; attempt++ {
-		if err := b.checkout.commit(ctx, files); !fault.Is(err, worktree.RefMoved) || attempt == attempts {
+		if err := b.commitFiles(ctx, files); !fault.Is(err, worktree.RefMoved) || attempt == attempts {
 			return err
 		}
 	}
@@ -83,56 +83,81 @@ func (b *Board) snapshot(ctx context.Context, rescan bool) (map[string]*file, er
 	return maps.Clone(b.files), nil
 }
 
-func (c checkout) commit(ctx context.Context, files map[string]*file) error {
+// tree is the board's files in one commit. A nil file is one that differs from any in memory.
+type tree struct {
+	commit string
+	files  map[string]*file
+}
+
+// commitFiles reads the branch only if someone else has moved it.
+func (b *Board) commitFiles(ctx context.Context, files map[string]*file) error {
+	c := b.checkout
 	tip, err := c.repo.Tip(ctx, branchRef)
+	if err == nil && (b.committed.files == nil || tip != b.committed.commit) {
+		b.committed, err = c.readTree(ctx, tip, files)
+	}
 	if err != nil {
 		return err
 	}
-	committed, err := c.blobs(ctx, tip)
-	if err != nil {
-		return err
-	}
-	change := worktree.Change{Ref: branchRef, Parent: tip, Write: map[string][]byte{}}
-	var summary []string
-	for name, f := range files {
-		if blob := committed[name]; !f.unreadable && (blob == "" || blob != blobID(f.raw, len(blob))) {
-			change.Write[name] = f.raw
-			if name != indexName {
-				summary = append(summary, describe(name, f, blob == ""))
-			}
-		}
-	}
-	for name := range committed {
-		if files[name] == nil {
-			change.Delete = append(change.Delete, name)
-			summary = append(summary, "Remove "+name)
-		}
-	}
+	change := b.committed.changeTo(files)
 	if len(change.Write)+len(change.Delete) == 0 {
 		return nil
 	}
-	change.Message = message(summary)
-	if _, err := c.repo.Commit(ctx, change); err != nil {
+	if tip, err = c.repo.Commit(ctx, change); err != nil {
 		return err
 	}
+	for name := range change.Write {
+		b.committed.files[name] = files[name]
+	}
+	for _, name := range change.Delete {
+		delete(b.committed.files, name)
+	}
+	b.committed.commit = tip
 	// The index is a convenience for people, whose own git may be holding it.
 	_ = c.resetIndex(ctx)
 	return nil
 }
 
-// blobs returns the object id of each board file in a commit.
-func (c checkout) blobs(ctx context.Context, commit string) (map[string]string, error) {
-	blobs := map[string]string{}
-	if commit == "" {
-		return blobs, nil
-	}
-	entries, err := c.repo.Git().Fields(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
-	for _, entry := range entries {
-		if about, name, _ := strings.Cut(entry, "\t"); isBoardFile(name) {
-			blobs[name] = about[strings.LastIndexByte(about, ' ')+1:]
+func (t tree) changeTo(files map[string]*file) worktree.Change {
+	change := worktree.Change{Ref: branchRef, Parent: t.commit, Write: map[string][]byte{}}
+	var summary []string
+	for name, f := range files {
+		if old, there := t.files[name]; !f.unreadable && !sameBytes(old, f) {
+			change.Write[name] = f.raw
+			if name != indexName {
+				summary = append(summary, describe(name, f, !there))
+			}
 		}
 	}
-	return blobs, err
+	for name := range t.files {
+		if files[name] == nil {
+			change.Delete = append(change.Delete, name)
+			summary = append(summary, "Remove "+name)
+		}
+	}
+	change.Message = message(summary)
+	return change
+}
+
+// readTree lists a commit's board files, and tells by their object ids which are the same as those in memory.
+func (c checkout) readTree(ctx context.Context, commit string, memory map[string]*file) (tree, error) {
+	t := tree{commit, map[string]*file{}}
+	if commit == "" {
+		return t, nil
+	}
+	entries, err := c.repo.Git().Fields(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
+	if err != nil {
+		return tree{}, err
+	}
+	for _, entry := range entries {
+		if about, name, _ := strings.Cut(entry, "\t"); isBoardFile(name) {
+			t.files[name] = nil
+			if f, blob := memory[name], about[strings.LastIndexByte(about, ' ')+1:]; f != nil && blob == blobID(f.raw, len(blob)) {
+				t.files[name] = f
+			}
+		}
+	}
+	return t, nil
 }
 
 // blobID is git's id for content, in the hash whose ids have that many digits.

@@ -127,13 +127,15 @@ func (b *Board) reread(names []string) {
 	files := make([]*file, len(names))
 	readers := min(runtime.GOMAXPROCS(0), len(names))
 	var group sync.WaitGroup
-	for first := range readers {
-		group.Go(func() {
-			for i := first; i < len(names); i += readers {
-				files[i] = b.read(names[i])
-			}
-		})
+	readShare := func(first int) {
+		for i := first; i < len(names); i += readers {
+			files[i] = b.read(names[i])
+		}
 	}
+	for first := 1; first < readers; first++ {
+		group.Go(func() { readShare(first) })
+	}
+	readShare(0)
 	group.Wait()
 
 	now := time.Now()

@@ -242,7 +242,7 @@ func editConflict(name string) error {
 }
 
 func sameBytes(a, b *file) bool {
-	if a == nil || b == nil {
+	if a == b || a == nil || b == nil {
 		return a == b
 	}
 	return a.unreadable == b.unreadable && bytes.Equal(a.raw, b.raw)
