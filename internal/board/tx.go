@@ -43,11 +43,12 @@ func (tx *Tx) view() map[string]*file {
 	return files
 }
 
+// tasksIn shares its tasks' lists with the files, so they are only to be read.
 func tasksIn(files map[string]*file) []task.Task {
 	names := sortedTaskNames(files)
 	tasks := make([]task.Task, len(names))
 	for i, name := range names {
-		tasks[i] = files[name].task.Clone()
+		tasks[i] = *files[name].task
 	}
 	return tasks
 }
@@ -57,7 +58,11 @@ func (tx *Tx) Tasks() ([]task.Task, error) {
 	if err := tx.board.corruption(); err != nil {
 		return nil, err
 	}
-	return tasksIn(tx.view()), nil
+	tasks := tasksIn(tx.view())
+	for i := range tasks {
+		tasks[i] = tasks[i].Clone()
+	}
+	return tasks, nil
 }
 
 // Epics is as [Board.Epics].
@@ -78,11 +83,21 @@ func (tx *Tx) Task(id string) (task.Task, error) {
 
 // Add gives a task the next id and returns it as stored. Its status defaults to
 // planned and its creation time to now. Its epic may be given by title.
-func (tx *Tx) Add(t task.Task) (task.Task, error) {
-	for t.ID = ""; t.ID == "" || tx.file(taskName(t.ID)) != nil; {
+func (tx *Tx) Add(t task.Task) (task.Task, error) { return tx.AddAs(tx.Reserve(), t) }
+
+// Reserve takes the next id, so that tasks can name each other before they are added.
+func (tx *Tx) Reserve() string {
+	for {
 		tx.lastID++
-		t.ID = "t" + strconv.Itoa(tx.lastID)
+		if id := "t" + strconv.Itoa(tx.lastID); tx.file(taskName(id)) == nil {
+			return id
+		}
 	}
+}
+
+// AddAs is Add, under an id from Reserve.
+func (tx *Tx) AddAs(id string, t task.Task) (task.Task, error) {
+	t.ID = id
 	t.Status = cmp.Or(t.Status, task.Planned)
 	if t.Created.IsZero() {
 		t.Created = time.Now()

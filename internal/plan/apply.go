@@ -84,14 +84,8 @@ func (a *application) run() error {
 	// Every task needs its id before any can name it.
 	inPlan := map[string]bool{}
 	for i, t := range a.plan.Tasks {
-		if matched[i].ID == "" {
-			added, err := a.tx.Add(task.Task{Title: t.Title})
-			if err != nil {
-				return err
-			}
-			a.ids[t.ID] = added.ID
-		} else {
-			a.ids[t.ID] = matched[i].ID
+		if a.ids[t.ID] = matched[i].ID; matched[i].ID == "" {
+			a.ids[t.ID] = a.tx.Reserve()
 		}
 		inPlan[a.ids[t.ID]] = true
 	}
@@ -107,21 +101,31 @@ func (a *application) run() error {
 	}
 	for i, t := range a.plan.Tasks {
 		t.Epic = epicIDs[t.Epic]
-		stored, err := a.tx.Update(a.ids[t.ID], func(stored *task.Task) error {
-			a.merge(stored, t, inPlan)
-			return nil
-		})
-		if err != nil {
+		if err := a.store(t, matched[i], inPlan); err != nil {
 			return fmt.Errorf("%s: %w", t.ID, err)
-		}
-		a.result.Tasks = append(a.result.Tasks, stored)
-		if matched[i].ID == "" {
-			a.result.Added++
-		} else if !reflect.DeepEqual(stored, matched[i]) {
-			a.result.Updated++
 		}
 	}
 	return nil
+}
+
+// store writes one of the plan's tasks over its match, or as a new one if that is the zero task.
+func (a *application) store(planned, match task.Task, inPlan map[string]bool) (err error) {
+	stored := task.Task{Status: task.Planned}
+	if match.ID == "" {
+		a.merge(&stored, planned, inPlan)
+		stored, err = a.tx.AddAs(a.ids[planned.ID], stored)
+		a.result.Added++
+	} else {
+		stored, err = a.tx.Update(match.ID, func(t *task.Task) error {
+			a.merge(t, planned, inPlan)
+			return nil
+		})
+		if !reflect.DeepEqual(stored, match) {
+			a.result.Updated++
+		}
+	}
+	a.result.Tasks = append(a.result.Tasks, stored)
+	return err
 }
 
 func (a *application) warnf(format string, args ...any) {
@@ -150,6 +154,9 @@ func (a *application) merge(t *task.Task, planned task.Task, inPlan map[string]b
 		t.Status, t.Hold, t.HoldReason = planned.Status, planned.Hold, planned.HoldReason
 	case t.Status != planned.Status:
 		a.warnf("%s is %s in the plan, but stays %s: it has been started or closed here", t.ID, cmp.Or(t.Source.State, "open"), t.Status)
+	}
+	if !t.Status.Closed() {
+		t.Base = cmp.Or(t.Base, a.plan.Base)
 	}
 }
 

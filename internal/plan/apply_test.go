@@ -131,8 +131,8 @@ func TestAMovedPlanIsRecognised(t *testing.T) {
 
 func BenchmarkImport(b *testing.B) {
 	var text strings.Builder
-	for i := 1; i <= 1000; i++ {
-		fmt.Fprintf(&text, "## Task %d: Step %[1]d\n\n**Files:** `pkg/%[1]d.go`\n\n- [ ] Write it\n\n", i)
+	for i := 1; i <= 5000; i++ {
+		fmt.Fprintf(&text, "## Task %d: Step %[1]d\n\n**Files:** `pkg/%[1]d.go`\n\n%s\n\n- [ ] Write it\n\n", i, strings.Repeat("Say what it is for. ", 12))
 	}
 	for b.Loop() {
 		b.StopTimer()

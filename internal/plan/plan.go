@@ -42,6 +42,8 @@ type Plan struct {
 	Tasks    []task.Task
 	Epics    []task.Epic
 	Warnings []string
+	// Base, if the caller sets it, goes to the open tasks that have none.
+	Base string
 
 	numbered bool // its tasks are numbered from the start in each new plan
 }
