@@ -108,6 +108,18 @@ func TestMalformedTreesAreRefused(t *testing.T) {
 	}
 }
 
+func TestPaneThatIsHalvedForEverCanStillBeStored(t *testing.T) {
+	tree := New("first")
+	tree.Split("first", "0", Right)
+	for i := range 1100 {
+		tree.Split(fmt.Sprint(i), fmt.Sprint(i+1), Right)
+		tree.Remove(fmt.Sprint(i))
+	}
+	if data, _ := json.Marshal(tree); json.Unmarshal(data, new(Tree)) != nil {
+		t.Errorf("%s is refused", data)
+	}
+}
+
 func TestAnyLayoutTilesAnyArea(t *testing.T) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		t.Fatal(err)
@@ -141,7 +153,7 @@ func TestAnyLayoutTilesAnyArea(t *testing.T) {
 	})
 }
 
-func checkTiling(t *rapid.T, tree *Tree, area Rect, panes int) {
+func checkTiling(t rapid.TB, tree *Tree, area Rect, panes int) {
 	rects := slices.Collect(maps.Values(tree.Rects(area)))
 	fits := area.Width >= tree.root.least(across) && area.Height >= tree.root.least(down)
 	if len(rects) != panes || fits && slices.ContainsFunc(rects, Rect.Empty) {

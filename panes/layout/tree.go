@@ -50,6 +50,9 @@ const (
 	down   axis = "down"
 )
 
+// The bounds of a weight, so that no run of splits halves one to nothing, and sums stay finite.
+const minWeight, maxWeight = 1e-9, 1e9
+
 // node is a pane, or a split of two or more children.
 type node struct {
 	Pane     string  `json:"pane,omitempty"`
@@ -148,11 +151,14 @@ func (n *node) flatten() {
 			children = append(children, child)
 			continue
 		}
-		scale := child.Weight / child.totalWeight()
+		total := child.totalWeight()
 		for _, inner := range child.Children {
-			inner.Weight *= scale
+			inner.Weight = inner.Weight / total * child.Weight
 			children = append(children, inner)
 		}
+	}
+	for _, child := range children {
+		child.Weight = min(max(child.Weight, minWeight), maxWeight)
 	}
 	n.Children = children
 	if len(children) == 1 {
@@ -205,7 +211,6 @@ func (t *Tree) UnmarshalJSON(data []byte) error {
 }
 
 func (n *node) valid(seen map[string]bool) bool {
-	const maxWeight = 1e9 // so that sums stay finite
 	if n == nil || n.Weight <= 0 || n.Weight > maxWeight || seen[n.Pane] {
 		return false
 	}
