@@ -56,10 +56,29 @@ func (w *Words) UnmarshalJSON(data []byte) error {
 
 // Command is a process to start.
 type Command struct {
-	Path string `json:"path"`
+	Path, Dir string
+	Argv, Env Words
+}
+
+// sentCommand has the paths as bytes too.
+type sentCommand struct {
+	Path []byte `json:"path"`
+	Dir  []byte `json:"dir"`
 	Argv Words  `json:"argv"`
 	Env  Words  `json:"env"`
-	Dir  string `json:"dir"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (c Command) MarshalJSON() ([]byte, error) {
+	return json.Marshal(sentCommand{[]byte(c.Path), []byte(c.Dir), c.Argv, c.Env})
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (c *Command) UnmarshalJSON(data []byte) error {
+	var sent sentCommand
+	err := json.Unmarshal(data, &sent)
+	*c = Command{string(sent.Path), string(sent.Dir), sent.Argv, sent.Env}
+	return err
 }
 
 // Size is a terminal's size in cells.

@@ -1,6 +1,8 @@
 package keeper
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -26,18 +28,47 @@ type wire struct {
 	writing sync.Mutex
 }
 
-func (w *wire) send(m message) error {
+// encode returns a message's frame: its prefix, header and value.
+func encode(m message) (net.Buffers, error) {
 	header, err := json.Marshal(m)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if size := max(len(header), len(m.value)); size > MaxValue {
-		return fault.New(fault.TooLarge, "the keeper holds values of up to %d bytes, not %d", MaxValue, size)
+		return nil, fault.New(fault.TooLarge, "the keeper holds values of up to %d bytes, not %d", MaxValue, size)
 	}
 	prefix := binary.BigEndian.AppendUint32(nil, uint32(len(header)))
 	prefix = binary.BigEndian.AppendUint32(prefix, uint32(len(m.value)))
-	parts := net.Buffers{prefix, header, m.value}
+	return net.Buffers{prefix, header, m.value}, nil
+}
 
+// decode reads one frame, and no byte beyond it.
+func decode(r io.Reader) (m message, _ error) {
+	var prefix [prefixSize]byte
+	if _, err := io.ReadFull(r, prefix[:]); err != nil {
+		return m, err
+	}
+	headerSize, valueSize := binary.BigEndian.Uint32(prefix[:]), binary.BigEndian.Uint32(prefix[4:])
+	if max(headerSize, valueSize) > MaxValue {
+		return m, errors.New("oversized keeper frame")
+	}
+	size := int64(headerSize) + int64(valueSize)
+	body, err := io.ReadAll(io.LimitReader(r, size))
+	if int64(len(body)) < size {
+		return m, cmp.Or(err, io.ErrUnexpectedEOF)
+	}
+	if valueSize > 0 {
+		m.value = body[headerSize:]
+	}
+	err = json.Unmarshal(body[:headerSize], &m)
+	return m, err
+}
+
+func (w *wire) send(m message) error {
+	parts, err := encode(m)
+	if err != nil {
+		return err
+	}
 	w.writing.Lock()
 	defer w.writing.Unlock()
 	if m.Pane != nil {
@@ -47,7 +78,7 @@ func (w *wire) send(m message) error {
 		}
 		var sent int
 		closed := raw.Control(func(fd uintptr) {
-			sent, _, err = w.conn.WriteMsgUnix(prefix, syscall.UnixRights(int(fd), int(m.Pane.Journal.Fd())), nil)
+			sent, _, err = w.conn.WriteMsgUnix(parts[0], syscall.UnixRights(int(fd), int(m.Pane.Journal.Fd())), nil)
 		})
 		if closed != nil {
 			return closed
@@ -55,7 +86,7 @@ func (w *wire) send(m message) error {
 		if err != nil {
 			return w.broken(err)
 		}
-		parts[0] = prefix[sent:]
+		parts[0] = parts[0][sent:]
 	}
 	if _, err := parts.WriteTo(w.conn); err != nil {
 		return w.broken(err)
@@ -78,9 +109,7 @@ func (w *wire) receive() (m message, err error) {
 		return m, err
 	}
 	files := attachedFiles(control[:controlSize])
-	if _, err = io.ReadFull(w.conn, prefix[n:]); err == nil {
-		err = w.receiveBody(&m, binary.BigEndian.Uint32(prefix[:]), binary.BigEndian.Uint32(prefix[4:]))
-	}
+	m, err = decode(io.MultiReader(bytes.NewReader(prefix[:n]), w.conn))
 	switch {
 	case err != nil || m.Pane == nil:
 		files.Release()
@@ -93,23 +122,6 @@ func (w *wire) receive() (m message, err error) {
 		m.Pane.Master, m.Pane.Journal = files.Master, files.Journal
 	}
 	return m, err
-}
-
-func (w *wire) receiveBody(m *message, headerSize, valueSize uint32) error {
-	if max(headerSize, valueSize) > MaxValue {
-		return errors.New("oversized keeper frame")
-	}
-	header := make([]byte, headerSize)
-	if _, err := io.ReadFull(w.conn, header); err != nil {
-		return err
-	}
-	if valueSize > 0 {
-		m.value = make([]byte, valueSize)
-		if _, err := io.ReadFull(w.conn, m.value); err != nil {
-			return err
-		}
-	}
-	return json.Unmarshal(header, m)
 }
 
 func attachedFiles(control []byte) (files Pane) {
