@@ -8,11 +8,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/kballard/go-shellquote"
-
 	"muster/detect"
 	"muster/fault"
 	"muster/internal/environ"
+	"muster/internal/shell"
 	"muster/panes"
 	"muster/panes/screen"
 )
@@ -60,13 +59,17 @@ func (m *Member) startInShell(ctx context.Context, pane string, resumed bool) er
 		return err
 	}
 	added := slices.DeleteFunc(l.Env, func(entry string) bool { return slices.Contains(m.environment(), entry) })
-	script := "#!/bin/sh\nrm -f \"$0\"\ncd " + shellquote.Join(m.Profile().Dir) + " && exec env " + shellquote.Join(append(added, l.Argv...)...) + "\n"
+	script := "#!/bin/sh\nrm -f \"$0\"\n"
+	for _, entry := range added {
+		script += shell.Quote("export", entry) + "\n"
+	}
+	script += shell.Quote("cd", m.Profile().Dir) + " && exec " + shell.Quote(l.Argv...) + "\n"
 	if err := os.WriteFile(m.launcher(), []byte(script), 0o700); err != nil {
 		return err
 	}
 	term.View((*screen.Screen).ClearStatuses)
 	m.follow(term, l.kind, l.SessionID, resumed)
-	return term.Send(ctx, []byte(clearLine+" "+shellquote.Join(m.launcher())+"\r"))
+	return term.Send(ctx, []byte(clearLine+" "+shell.Quote(m.launcher())+"\r"))
 }
 
 func (m *Member) launcher() string { return filepath.Join(m.tempDir(), "start") }

@@ -1,5 +1,5 @@
 // Package shell runs a project's own commands, such as its setup and check,
-// within a bound, and leaves no process of theirs behind.
+// within a bound, and leaves no process of theirs behind. It also quotes for sh.
 package shell
 
 import (

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kballard/go-shellquote"
+	"muster/internal/shell"
 )
 
 // Action is what a step does. Verbs that only run commands, such as commit and
@@ -98,15 +98,8 @@ func parse(body, muster string) ([]Step, error) {
 	return steps, nil
 }
 
-// command quotes as a model would. Agents' permission rules distrust backslash escapes.
 func command(program string, args ...string) Step {
-	for _, arg := range args {
-		if shellquote.Join(arg) != arg {
-			arg = "'" + strings.ReplaceAll(arg, "'", `'"'"'`) + "'"
-		}
-		program += " " + arg
-	}
-	return Step{Action: Shell, Text: program}
+	return Step{Action: Shell, Text: program + " " + shell.Quote(args...)}
 }
 
 func text(action Action) verb {
