@@ -15,6 +15,7 @@ type replay struct {
 	*Tracker
 	screen   *screen.Screen
 	state    State
+	begun    int
 	outcomes []Outcome
 }
 
@@ -28,7 +29,9 @@ func (r *replay) update(now time.Time) {
 	var edges []Edge
 	r.state, edges = r.Update(now)
 	for _, edge := range edges {
-		if edge.Outcome != "" {
+		if edge.Outcome == "" {
+			r.begun++
+		} else {
 			r.outcomes = append(r.outcomes, edge.Outcome)
 		}
 	}
