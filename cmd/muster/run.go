@@ -112,9 +112,7 @@ func (c *cli) work(ctx context.Context, req api.WorkRequest, dry, detach bool) e
 	if c.warn(preview.Warnings); dry {
 		return show(c, preview, nil, c.printPreview)
 	}
-	start := api.WorkStart
-	start.Repeatable = req.Text == "" // a repeat finds the same tasks, unless it describes a new one
-	report, err := c.see(ctx, client, req.Timeout, detach, func() (api.Cursor, error) { return start.Call(ctx, client, req) })
+	report, err := c.see(ctx, client, req.Timeout, detach, func() (api.Cursor, error) { return api.WorkStart.Call(ctx, client, req) })
 	return c.conclude(report, err, detach)
 }
 

@@ -7,7 +7,7 @@ import (
 
 // Operations on the board.
 var (
-	TaskAdd     = Op[task.Task, TaskResult]{Name: "task.add"}
+	TaskAdd     = Op[task.Task, TaskResult]{Name: "task.add", Repeatable: true}
 	TaskShow    = Op[ID, TaskDetail]{Name: "task.show", Repeatable: true}
 	TaskList    = Op[TaskListRequest, Tasks]{Name: "task.list", Repeatable: true}
 	TaskNext    = Op[None, NextResult]{Name: "task.next", Repeatable: true}

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"net"
@@ -54,7 +55,8 @@ func (op Op[Req, Res]) Call(ctx context.Context, c *Client, req Req) (Res, error
 // Open performs the operation and keeps its connection, which the caller closes.
 func (op Op[Req, Res]) Open(ctx context.Context, c *Client, req Req) (res Res, _ *Stream, _ error) {
 	var unservedSince time.Time
-	allowed := allowanceOf(&req)
+	allowed, caller := allowanceOf(&req), c.Caller
+	caller.Call = rand.Text()
 	for drops := 0; ; {
 		conn, err := c.Dial(ctx)
 		if err != nil {
@@ -62,7 +64,7 @@ func (op Op[Req, Res]) Open(ctx context.Context, c *Client, req Req) (res Res, _
 		}
 		stream := newStream(conn)
 		attempt, cancel := allowed.attempt(ctx, op.Name)
-		reply, err := op.exchange(attempt, conn, stream, c.Caller, req)
+		reply, err := op.exchange(attempt, conn, stream, caller, req)
 		overdue := context.Cause(attempt)
 		cancel()
 		if err == nil && reply.Error == nil {

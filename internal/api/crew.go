@@ -28,7 +28,7 @@ var (
 	RequestEdit   = Op[RequestEditRequest, RequestResult]{Name: "request.edit", Repeatable: true}
 	RequestCancel = Op[ID, RequestResult]{Name: "request.cancel"}
 	// FileTask makes a task from text for a role, such as bugfix or plan, and wakes the role.
-	FileTask = Op[FileTaskRequest, FiledTask]{Name: "task.file"}
+	FileTask = Op[FileTaskRequest, FiledTask]{Name: "task.file", Repeatable: true}
 
 	// Triage returns once the inbox has been turned into tasks.
 	Triage  = Op[Options, Triaged]{Name: "triage", Repeatable: true}

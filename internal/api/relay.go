@@ -18,7 +18,7 @@ func Relay(client, server io.ReadWriteCloser, as Caller) error {
 	if err := json.Unmarshal(line, &call); err != nil {
 		return err
 	}
-	as.Agent = call.Caller.Agent
+	as.Agent, as.Call = call.Caller.Agent, call.Caller.Call
 	call.Caller = as
 	if err := json.NewEncoder(server).Encode(call); err != nil {
 		return err

@@ -39,6 +39,8 @@ type Caller struct {
 	PID int `json:"pid,omitempty"`
 	// Agent is set by a front end that only agents use, wherever it runs.
 	Agent bool `json:"agent,omitempty"`
+	// Call is the same in each attempt at one call, so that a repeat can find what the first made.
+	Call string `json:"call,omitempty"`
 }
 
 // None is the request or result of an operation that has none.

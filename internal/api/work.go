@@ -15,7 +15,7 @@ import (
 var (
 	// WorkPreview changes nothing: it checks a request, and says what it would do.
 	WorkPreview = Op[WorkRequest, Preview]{Name: "work.preview", Repeatable: true}
-	WorkStart   = Op[WorkRequest, Cursor]{Name: "work.start"}
+	WorkStart   = Op[WorkRequest, Cursor]{Name: "work.start", Repeatable: true}
 	// WorkFollow returns as soon as there are new events, or the wait is over.
 	WorkFollow = Op[FollowRequest, Progress]{Name: "work.follow", Repeatable: true}
 	WorkReport = Op[TaskIDs, Report]{Name: "work.report", Repeatable: true}

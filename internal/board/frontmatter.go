@@ -48,6 +48,7 @@ func taskFields(t *task.Task) []field {
 		{"plan_key", (*scalar)(&t.Source.Key)},
 		{"plan_state", (*scalar)(&t.Source.State)},
 		{"created", (*timestamp)(&t.Created)},
+		{"call", (*scalar)(&t.Call)},
 		{"base", (*scalar)(&t.Base)},
 		{"branch", (*scalar)(&t.Branch)},
 		{"start", (*scalar)(&t.Start)},

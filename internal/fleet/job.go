@@ -18,6 +18,8 @@ type order struct {
 	Task    string      `json:"task"`
 	Batch   string      `json:"batch"`
 	Options api.Options `json:"options"`
+	// Call is the API call that last asked for it.
+	Call string `json:"call,omitempty"`
 	// Dir is the folder that the user asked from.
 	Dir      string    `json:"dir"`
 	Deadline time.Time `json:"deadline,omitzero"`

@@ -9,7 +9,6 @@ import (
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/board"
 	"muster/internal/charter"
 	"muster/internal/config"
 	"muster/internal/environ"
@@ -33,6 +32,7 @@ const maxTitle = 72
 type request struct {
 	*Fleet
 	api.WorkRequest
+	call     string
 	dir      string
 	env      environ.Env
 	repo     *worktree.Repo
@@ -59,7 +59,7 @@ func (f *Fleet) requestUnder(read func(environ.Env) (config.Settings, error), ca
 	}
 	req.Account = cmp.Or(req.Account, rand.Text())
 	all, _ := f.Board.Tasks() // a board that cannot be read is reported where its tasks are needed
-	return &request{f, req, caller.Dir, env, f.Repo.WithEnv(env), settings, charter.FirstOf(all)}, nil
+	return &request{f, req, caller.Call, caller.Dir, env, f.Repo.WithEnv(env), settings, charter.FirstOf(all)}, nil
 }
 
 // options are the request's, with the settings for what it leaves open.
@@ -100,16 +100,8 @@ func (r *request) asked(dry bool) (tasks []task.Task, warnings []string, err err
 	if err != nil {
 		return nil, nil, err
 	}
-	write := r.Board.Batch
-	if dry {
-		write = r.Board.Try
-	}
-	err = write(func(tx *board.Tx) (err error) {
-		added, err := tx.Add(t)
-		tasks = []task.Task{added}
-		return err
-	})
-	return tasks, nil, err
+	t, err = AddOnce(r.Board, t, r.call, dry)
+	return []task.Task{t}, nil, err
 }
 
 func (f *Fleet) named(ids []string) (tasks []task.Task, _ error) {

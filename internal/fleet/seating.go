@@ -131,7 +131,7 @@ func (f *Fleet) Rerun(ctx context.Context, caller api.Caller, req api.RerunReque
 	again := old.Clone()
 	again.Status, again.Hold, again.Created, again.Source, again.Wave = "", "", time.Time{}, task.Source{}, 0
 	again.Agent, again.Model, again.Branch, again.Start, again.Landed, again.PR = "", "", "", "", "", ""
-	again.Tier = string(cmp.Or(req.Tier, d.Asked))
+	again.Call, again.Tier = "", string(cmp.Or(req.Tier, d.Asked))
 	earlier := "That attempt is on the branch " + old.Branch + ", which you may read; yours takes its place."
 	if old.Landed != "" {
 		earlier = "That work landed as " + short(old.Landed) + ". Hold it to the task, mend what falls short, and finish with `nothing` if nothing does."

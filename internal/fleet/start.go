@@ -43,10 +43,17 @@ func (f *Fleet) Start(ctx context.Context, caller api.Caller, req api.WorkReques
 	})
 }
 
+// takesUp reports whether the request has to set a task going. One that an earlier
+// attempt at the same call took up is left as far as it has come since.
+func (r *request) takesUp(t task.Task) bool {
+	j := r.job(t.ID)
+	return !t.Status.Closed() && (j == nil || !j.hasWorker() && (r.call == "" || j.get().Call != r.call))
+}
+
 func (r *request) assignAll(tasks []task.Task, base string) error {
 	return r.Board.Batch(func(tx *board.Tx) (err error) {
 		for i, t := range tasks {
-			if j := r.job(t.ID); t.Status.Closed() || j != nil && j.hasWorker() {
+			if !r.takesUp(t) {
 				continue
 			}
 			if tasks[i], err = tx.Update(t.ID, func(t *task.Task) error {
@@ -87,14 +94,14 @@ func (r *request) enqueue(tasks []task.Task, prepare func(task.Task, *order) err
 		for _, t := range tasks {
 			cursor.Tasks = append(cursor.Tasks, t.ID)
 			j, o := r.job(t.ID), order{Task: t.ID, Options: options, Dir: r.dir}
-			if t.Status.Closed() || j != nil && j.hasWorker() {
+			if !r.takesUp(t) {
 				continue
 			}
 			if j != nil {
 				o = j.get()
 			}
 			o.Batch, o.Deadline, o.Phase, o.Note, o.Gate, o.Halted = b.id, deadline, api.Queued, "", nil, ""
-			o.Options.Timeout = options.Timeout
+			o.Call, o.Options.Timeout = r.call, options.Timeout
 			if err = prepare(t, &o); err != nil {
 				return
 			}

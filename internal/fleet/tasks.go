@@ -56,11 +56,29 @@ func (f *Fleet) AddTask(ctx context.Context, caller api.Caller, t task.Task) (ap
 		return api.TaskResult{}, fault.New(task.InvalidMove, "a new task cannot be %s", t.Status).WithHint("add it as planned or icebox")
 	}
 	t.Base = cmp.Or(t.Base, base)
-	added, err := f.Board.Add(t)
-	if err != nil {
+	if t, err = AddOnce(f.Board, t, caller.Call, false); err != nil {
 		return api.TaskResult{}, err
 	}
-	return api.TaskResult{Task: added[0], Warnings: added[0].Warnings()}, nil
+	return api.TaskResult{Task: t, Warnings: t.Warnings()}, nil
+}
+
+// AddOnce adds a task, or returns the one that an earlier attempt at the same call made.
+// The call is written in the task's own file, so that no crash can part the two.
+func AddOnce(b *board.Board, t task.Task, call string, dry bool) (added task.Task, err error) {
+	write := b.Batch
+	if t.Call = call; dry {
+		write = b.Try
+	}
+	err = write(func(tx *board.Tx) (err error) {
+		all, _ := tx.Tasks() // whether a damaged board can take a task is for the write to say
+		if i := slices.IndexFunc(all, func(other task.Task) bool { return call != "" && other.Call == call }); i >= 0 {
+			added = all[i]
+			return nil
+		}
+		added, err = tx.Add(t)
+		return err
+	})
+	return added, err
 }
 
 // ShowTask gives a task with its runs and evidence.

@@ -52,6 +52,7 @@ type Task struct {
 	Source   Source    `json:"source,omitzero"`
 	Hidden   bool      `json:"hidden,omitempty"` // a probe or comparison, left out of listings
 	Created  time.Time `json:"created,omitzero"`
+	Call     string    `json:"-"` // the API call that made it, by which a repeat of that call finds it
 
 	Agent  string `json:"agent,omitempty"` // the person's choice, if any
 	Model  string `json:"model,omitempty"`
