@@ -16,11 +16,11 @@ import (
 // ReadOnly means that a client which only watches tried to change something.
 const ReadOnly fault.Code = "read_only"
 
-const (
-	wakeBound = time.Minute
-	// jobStart is when to look at what Enter has started, in case that prints nothing.
-	jobStart = 300 * time.Millisecond
-)
+const wakeBound = time.Minute
+
+// jobLooks are when to look at what Enter has started, in case that prints nothing.
+// The kernel tells no one when a shell hands over its terminal, which a busy one does late.
+var jobLooks = [...]time.Duration{300 * time.Millisecond, 2 * time.Second, 10 * time.Second}
 
 func errWatching() error { return fault.New(ReadOnly, "you are only watching") }
 
@@ -35,7 +35,9 @@ func (v *Viewer) key(key keys.Key) error {
 		return nil
 	}
 	if key.Code == uv.KeyEnter {
-		time.AfterFunc(jobStart, v.restage)
+		for _, delay := range jobLooks {
+			time.AfterFunc(delay, v.restage)
+		}
 	}
 	return v.send(func(modes screen.Modes) []byte { return keys.Encode(key, modes) })
 }
