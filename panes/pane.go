@@ -89,10 +89,10 @@ func (p *Pane) Env() []string { return slices.Clone(p.record.Env) }
 func (p *Pane) View(look func(*screen.Screen)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	before := p.screen.CheckpointVersion()
+	before := p.screen.StatusChanges()
 	look(p.screen)
 	p.answer() // look may have set the palette
-	if p.screen.CheckpointVersion() != before {
+	if p.screen.StatusChanges() != before {
 		p.fold(false) // or cleared statuses, which no replay of output would do
 	}
 }

@@ -13,7 +13,7 @@ import (
 // BadSnapshot is the code of an error from Restore.
 const BadSnapshot fault.Code = "bad_snapshot"
 
-// Restore returns the screen that a Checkpoint or a Snapshot describes.
+// Restore returns the screen that a Snapshot describes.
 func Restore(data []byte) (*Screen, error) {
 	if len(data) < imageHeader || !bytes.HasPrefix(data, []byte(imageMagic)) {
 		return nil, badSnapshot("its %d bytes do not start with a header", len(data))
@@ -45,7 +45,7 @@ func (im image) valid() bool {
 	cols, rows := clampSize(set.Cols, set.Rows)
 	return cols == set.Cols && rows == set.Rows && within(set.Scrollback, 0, maxScrollback) &&
 		set.Look.Shape <= CursorBar && isPlainText(set.Title) && every(im.Statuses, Status.valid) &&
-		(im.Contents == nil || im.Contents.valid(set))
+		im.Contents.valid(set)
 }
 
 func (c *contents) valid(set settings) bool {
@@ -74,9 +74,7 @@ func (im image) restore() *Screen {
 	for _, record := range im.Statuses {
 		s.statuses.apply(record)
 	}
-	if im.Contents != nil {
-		s.restoreContents(im.Contents)
-	}
+	s.restoreContents(&im.Contents)
 	return s
 }
 
@@ -95,7 +93,7 @@ func (s *Screen) restoreContents(c *contents) {
 	s.cursor = c.Cursor.restore()
 	s.pen.link = s.internLink(safeLink([]byte(c.Link)))
 	s.top, s.bottom, s.tabs, s.titles, s.palette = c.Top, c.Bottom, c.Tabs, c.Titles, c.Palette
-	s.modes.Synchronized, s.last, s.joining = c.Synchronized, c.Last, c.Joining
+	s.last, s.joining = c.Last, c.Joining
 	_, _ = s.Write(c.Unfinished)
 }
 

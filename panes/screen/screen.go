@@ -47,7 +47,6 @@ type Screen struct {
 	title      string
 	statuses   statuses
 	outbox     outbox
-	checkpoint checkpointStamp
 
 	blank []Cell // stands in for every row that was never written
 	runs  []byte // scratch for packing a row

@@ -7,8 +7,7 @@ import (
 	"slices"
 )
 
-// A checkpoint or snapshot is the magic, the format version, a CRC-32 of the
-// rest, and an image as JSON.
+// A snapshot is the magic, the format version, a CRC-32 of the rest, and an image as JSON.
 const (
 	imageMagic   = "mscr"
 	imageVersion = 1
@@ -17,11 +16,11 @@ const (
 
 type image struct {
 	Settings settings
-	Statuses []Status  `json:",omitempty"`
-	Contents *contents `json:",omitempty"`
+	Statuses []Status `json:",omitempty"`
+	Contents contents
 }
 
-// settings are what a program sets once and does not repeat when it repaints.
+// settings are what a blank screen is made from, before its contents are put in.
 type settings struct {
 	Cols, Rows, Scrollback int
 	Modes                  Modes
@@ -31,19 +30,18 @@ type settings struct {
 }
 
 type contents struct {
-	Main, Alt    gridImage
-	History      []packedRow
-	Scrolled     int
-	Cursor       cursorImage
-	Link         string
-	Top, Bottom  int
-	Tabs         []bool
-	Titles       []string
-	Palette      Palette
-	Synchronized bool
-	Last         rune
-	Joining      bool
-	Unfinished   []byte
+	Main, Alt   gridImage
+	History     []packedRow
+	Scrolled    int
+	Cursor      cursorImage
+	Link        string
+	Top, Bottom int
+	Tabs        []bool
+	Titles      []string
+	Palette     Palette
+	Last        rune
+	Joining     bool
+	Unfinished  []byte
 }
 
 type gridImage struct {
@@ -58,50 +56,21 @@ type cursorImage struct {
 	Charsets charsets
 }
 
-// checkpointStamp is what CheckpointVersion last saw.
-type checkpointStamp struct {
-	settings      settings
-	statusChanges uint64
-	version       uint64
-}
-
-func (s *Screen) settings() settings {
-	modes := s.modes
-	modes.Synchronized = false // it lasts for one frame
-	return settings{s.cols, s.rows, s.history.limit, modes, s.look, s.keyboards, s.title}
-}
-
-// CheckpointVersion grows when the content of Checkpoint has changed since the
-// last call. It is cheap enough to call after every Write, and is never 0.
-func (s *Screen) CheckpointVersion() uint64 {
-	now := checkpointStamp{s.settings(), s.statuses.changes, s.checkpoint.version}
-	if now != s.checkpoint {
-		now.version++
-		s.checkpoint = now
-	}
-	return now.version
-}
-
-// Checkpoint returns what a repaint does not bring back: the size, modes,
-// keyboard flags, title and status records.
-func (s *Screen) Checkpoint() []byte {
-	return image{Settings: s.settings(), Statuses: s.statuses.records}.encode()
-}
-
 // Snapshot returns all of the screen's state, down to a half-read sequence,
 // apart from replies and events that were not taken.
 func (s *Screen) Snapshot(withHistory bool) []byte {
-	c := &contents{
+	c := contents{
 		Main: s.gridImage(s.main), Alt: s.gridImage(s.alt), Scrolled: s.history.end,
 		Cursor: imageOf(s.cursor), Link: s.Link(Cell{Style: s.pen}),
 		Top: s.top, Bottom: s.bottom, Tabs: s.tabs, Titles: s.titles, Palette: s.palette,
-		Synchronized: s.modes.Synchronized, Last: s.last, Joining: s.joining,
+		Last: s.last, Joining: s.joining,
 		Unfinished: s.parser.unfinished(),
 	}
 	for n := s.history.first; withHistory && n < s.history.end; n++ {
 		c.History = append(c.History, bytes.Clone(s.history.row(n)))
 	}
-	return image{s.settings(), s.statuses.records, c}.encode()
+	set := settings{s.cols, s.rows, s.history.limit, s.modes, s.look, s.keyboards, s.title}
+	return image{set, s.statuses.records, c}.encode()
 }
 
 func (s *Screen) gridImage(g *grid) gridImage {

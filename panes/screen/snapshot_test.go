@@ -14,31 +14,21 @@ import (
 
 const agentStartup = "\x1b[>1u\x1b[?1049;2004;1004;1002;1006h\x1b[>7u\x1b[>4;2m\x1b[?25l\x1b]0;✳ agent\a\x1b]7501;state=working:app=pi\a"
 
-func TestCheckpointKeepsWhatARepaintDoesNot(t *testing.T) {
+func TestSnapshotKeepsWhatARepaintWouldNot(t *testing.T) {
 	s := newScreen(100, 30, agentStartup, "text")
-	copied := restored(t, s.Checkpoint())
-	equal(t, "modes, title and records", describe(copied), describe(newScreen(100, 30, agentStartup)))
+	copied := restored(t, s.Snapshot(false))
+	equal(t, "modes, title and records", describe(copied), describe(s))
 	write(copied, "\x1b[?1049l")
 	equal(t, "the main screen's keyboard flags", copied.Modes().KittyFlags, 1)
-	if size := len(s.Checkpoint()); size > 1024 {
-		t.Fatalf("a checkpoint takes %d bytes", size)
-	}
 }
 
-func TestCheckpointVersionFollowsItsContent(t *testing.T) {
+func TestStatusChangesFollowTheRecords(t *testing.T) {
 	s := newScreen(20, 5, agentStartup)
-	version := s.CheckpointVersion()
-	write(s, "\x1b[?2026htext\r\n\x1b[?25h\x1b[?25l\x1b]0;✳ agent\a\x1b]7501;state=working:app=pi\a")
-	equal(t, "after a frame", s.CheckpointVersion(), version)
-
-	rapid.Check(t, func(t *rapid.T) {
-		s := newScreen(20, 5)
-		for range 20 {
-			version, content := s.CheckpointVersion(), s.Checkpoint()
-			write(s, sequence(controls...).Draw(t, "control"))
-			equal(t, "version changed", s.CheckpointVersion() != version, !slices.Equal(s.Checkpoint(), content))
-		}
-	})
+	changes := s.StatusChanges()
+	write(s, "text\r\n\x1b]7501;state=working:app=pi\a")
+	equal(t, "after the same report again", s.StatusChanges(), changes)
+	s.ClearStatuses()
+	equal(t, "after they are cleared", s.StatusChanges(), changes+1)
 }
 
 func TestSnapshotWithoutHistory(t *testing.T) {

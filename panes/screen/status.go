@@ -46,6 +46,9 @@ type statuses struct {
 // (OSC 133 A) ends those that are working or blocked.
 func (s *Screen) Statuses() []Status { return slices.Clone(s.statuses.records) }
 
+// StatusChanges grows whenever Statuses would return something else.
+func (s *Screen) StatusChanges() uint64 { return s.statuses.changes }
+
 // ClearStatuses removes every record, as when the program that made them has ended.
 func (s *Screen) ClearStatuses() { s.statuses.remove(func(Status) bool { return true }) }
 
