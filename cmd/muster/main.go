@@ -9,12 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/fault"
-	"muster/roles"
 )
 
 func main() {
 	c := newCLI()
-	cmd, err := c.root().ExecuteContextC(context.Background())
+	cmd, err := c.root(os.Args[1:]...).ExecuteContextC(context.Background())
 	if err != nil && !c.parsed {
 		err = fault.New(fault.Usage, "%w", err).WithHint("%s", usageHint(cmd, err))
 	}
@@ -22,17 +21,9 @@ func main() {
 	os.Exit(c.exit(err))
 }
 
-// The sections of the help.
-const (
-	workGroup  = "work"
-	fleetGroup = "fleet"
-	boardGroup = "board"
-	auditGroup = "audit"
-	panesGroup = "panes"
-	setupGroup = "setup"
-)
-
-func (c *cli) root() *cobra.Command {
+// root returns the tree of commands for these arguments. If they begin with a command's name, it
+// holds only that one: building them all is a tenth of the time of a whole call.
+func (c *cli) root(args ...string) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := group("muster", "A terminal multiplexer and orchestrator for coding agents")
 	root.Long = "muster runs claude, codex and pi in terminal panes, one git worktree each.\n" +
@@ -51,30 +42,18 @@ func (c *cli) root() *cobra.Command {
 		c.parsed = true
 		return c.reachHost(cmd)
 	}
-	section := func(id, title string, commands ...*cobra.Command) {
-		root.AddGroup(&cobra.Group{ID: id, Title: title})
-		for _, cmd := range commands {
-			cmd.GroupID = id
-			root.AddCommand(cmd)
+	sections := c.sections()
+	for _, section := range sections {
+		if section.id != "" {
+			root.AddGroup(&cobra.Group{ID: section.id, Title: section.title})
 		}
 	}
-	section(workGroup, "Work:",
-		c.runCommand(), c.dispatchCommand(), c.waitCommand(), c.collectCommand(), c.diffCommand(), c.landCommand(),
-		c.retryCommand(), c.cancelCommand(), c.discardCommand(), c.finishCommand())
-	section(fleetGroup, "The unattended fleet:",
-		c.fleetCommand(), c.webCommand(), c.promptCommand(), c.fileCommand("bug", roles.Bugfix, "File a bug, and wake the bugfix role"),
-		c.fileCommand("plan", roles.Plan, "File something to plan, and wake the plan role"), c.triageCommand(), c.roleCommand(), c.reclaimCommand())
-	section(boardGroup, "The board:",
-		c.taskCommand(), c.epicCommand(), c.importCommand())
-	section(auditGroup, "Questions, costs and history:",
-		c.questionsCommand(), c.reportCommand(), c.historyCommand(), c.logsCommand(), c.downgradesCommand(), c.seatsCommand())
-	section(panesGroup, "Panes and agents:",
-		c.attachCommand(), c.agentCommand(), c.paneCommand(), c.tabCommand(), c.workspaceCommand())
-	section(setupGroup, "Setting up:",
-		c.initCommand(), c.demoCommand(), c.doctorCommand(), c.statusCommand(), c.lsCommand(), c.configCommand(), c.trustCommand(), c.skillsCommand(), c.mcpCommand(), c.serverCommand())
 	root.SetHelpCommandGroupID(setupGroup)
 	root.SetCompletionCommandGroupID(setupGroup)
-	root.AddCommand(c.hookCommand(), c.relayCommand(), keeperCommand(), scriptedCommand())
+	if addCommands(root, sections, func(name string) bool { return len(args) > 0 && name == args[0] }) {
+		return root
+	}
+	addCommands(root, sections, func(string) bool { return true })
 	c.openSession(root)
 	root.AddCommand(c.versionCommand(root), c.manualCommand(root))
 	return root
