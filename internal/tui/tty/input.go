@@ -97,6 +97,11 @@ func (d *Decoder) decode(expired bool) (events []uv.Event) {
 			events = append(events, paste)
 			continue
 		}
+		if !utf8.RuneStart(d.pending[0]) {
+			// The library takes these for 8-bit controls, which we never ask for, and panics on some.
+			d.pending = d.pending[1:]
+			continue
+		}
 		n, event := d.decoder.Decode(d.pending)
 		if !expired && unfinished(d.pending, n, event) {
 			break

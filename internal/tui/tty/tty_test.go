@@ -2,6 +2,7 @@ package tty
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -104,6 +105,36 @@ func TestPaintingAnyFramesLeavesTheLastOnScreen(t *testing.T) {
 			if again := painter.Append(nil, frame); terminal.Cursor() != frame.Cursor || len(again) > 0 {
 				t.Fatalf("the cursor is %+v, and the same frame again gives %q", terminal.Cursor(), again)
 			}
+		}
+	})
+}
+
+func FuzzInput(f *testing.F) {
+	for _, sample := range []string{
+		"a한\x1b[13;2u\n\x1b[<0;3;4M", "\x1b[200~x\x02\x1b[A\r한\x1b[201~k", "\x1bOP\x1b]11;rgb:ffff/ffff/ffff\x1b\\\x1bb\x1b[1;5C",
+		"\x1b[27;2;13~\x1b[I\x1b[?997;1n", "\x1b[M !!\x1bP1$r0m\x1b\\\x1b\x1b[A", "\xff\xe2\x82", "\x9bM\x05\x05\x05",
+	} {
+		f.Add(sample, uint8(3))
+	}
+	f.Fuzz(func(t *testing.T, input string, size uint8) {
+		feed := func(input string) (events []uv.Event, d Decoder) {
+			for piece := range slices.Chunk([]byte(input), int(size)+1) {
+				events = append(events, d.Feed(piece)...)
+			}
+			return events, d
+		}
+		// Whatever was typed, time or the end of a paste leaves nothing pending, and the next key is itself.
+		_, d := feed(input)
+		if d.Expire(); d.pasting {
+			d.Feed([]byte(pasteEnd))
+		}
+		if got := d.Feed([]byte("\x02")); len(got) != 1 || got[0] != (uv.KeyPressEvent{Code: 'b', Mod: uv.ModCtrl}) {
+			t.Fatalf("the prefix then gave %#v", got)
+		}
+		// Whatever was pasted, and however it was cut, it is one event and none of it is a key.
+		text, _, _ := strings.Cut(input, pasteEnd)
+		if got, _ := feed("\x1b[200~" + text + pasteEnd); len(got) != 1 || got[0] != (uv.PasteEvent{Content: text}) {
+			t.Fatalf("the paste gave %#v", got)
 		}
 	})
 }
