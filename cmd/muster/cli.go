@@ -181,7 +181,7 @@ func knownVerb(cmd *cobra.Command, args []string) error {
 		return nil
 	}
 	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-		return fmt.Errorf("unknown command %q; the nearest is %q", args[0], near[0])
+		return fmt.Errorf(`unknown command %q; the nearest is "%s"`, args[0], strings.Join(near[:min(len(near), 3)], `" or "`))
 	}
 	return fmt.Errorf("unknown command %q", args[0])
 }
