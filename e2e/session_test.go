@@ -102,7 +102,10 @@ func TestSessionArrangesPanesWithTmuxKeys(t *testing.T) {
 	term.Line("logs")
 	term.Await(`1:sh +2:logs\*`)
 	term.Line("sleep 600")
-	term.Await("─ sleep")
+	s.Eventually("the pane to take its program's name", func() bool {
+		term.Press("Enter") // the name is read after input, and a busy shell may not have started it by then
+		return strings.Contains(term.Screen(), "─ sleep")
+	})
 	term.Press(prefixKey, "x")
 	term.Await("That ends sleep")
 	term.Press("n", prefixKey, "1")
@@ -144,7 +147,7 @@ func TestSessionOutlivesItsServerAndRestoresTheTerminal(t *testing.T) {
 	term.Line("again 2")
 	term.Await("nested 1")
 	for round, replace := range []func(){
-		func() { _ = syscall.Kill(numberIn(t, s.JSON("status").Field("server.pid")), syscall.SIGKILL) },
+		func() { signalAll(t, syscall.SIGKILL, liveServer(s).PID) },
 		func() { s.JSON("server", "restart").OK() },
 	} {
 		replace()
