@@ -186,9 +186,12 @@ func TestSessionSteersTheBoard(t *testing.T) {
 	s.Git("init", "--quiet", "--bare", s.Dir+"/remote.git")
 	s.Git("remote", "add", "origin", s.Dir+"/remote.git")
 	s.Git("push", "--quiet", "origin", "main")
-	s.JSON("import", s.Write(s.Dir+"/plan.md", "# The plan\n\n## Task 1: Lay the base\n\n## Task 2: Build on it\n\n**Blocked by:** Task 1\n")).OK()
+	s.Write(s.Dir+"/plan.md", "# The plan\n\n## Task 1: Lay the base\n\n## Task 2: Build on it\n\n**Blocked by:** Task 1\n")
 	term := openSession(t, s, 140, 36, "")
 	term.Press(prefixKey, "b")
+	term.Await("The board is empty")
+	term.Press("i")
+	term.Line(s.Dir + "/plan.md")
 	term.Await("PLANNED 2", "t2 after t1", "wave 1 ○ +wave 2 ○")
 
 	term.Press("a")
@@ -206,14 +209,14 @@ func TestSessionSteersTheBoard(t *testing.T) {
 	term.Await("ICEBOX 1")
 	term.Press("D")
 	term.Await("Start the 2 planned tasks")
-	term.Press("y")
+	term.Press("Enter")
 	term.Await("READY 2", "wave 1 ✓ +wave 2 ✓")
 
 	term.Press("m")
 	term.Await("Move task t3")
 	term.Line("plan")
 	term.Await("PLANNED 1")
-	term.Press("d")
+	term.Press("d", "Enter")
 	term.Await("t3 working")
 	term.Press("c", "y")
 	term.Await("t3 failed")
@@ -227,27 +230,30 @@ func TestSessionSteersTheBoard(t *testing.T) {
 	term.Press("p")
 	term.Await("DONE 1", "1 of 2 landed")
 	wantText(t, "the remote", s.Git("ls-remote", "origin"), "refs/heads/muster/t1")
+	term.Press("A")
+	term.Await("Merge the 1 ready task")
+	term.Press("y")
+	term.Await("DONE 2")
 }
 
 func TestSessionReviewNeverBlocksAnAgentsCommits(t *testing.T) {
 	t.Parallel()
 	s := sessionBox(t)
-	script := s.Write(s.Dir+"/commit.sh", `for i in $(seq 300); do echo "commit $i" >count; { git add count && git commit -qm $i; } 2>>"$HOME/errors"; done`)
+	script := s.Write(s.Dir+"/commit.sh", `for i in $(seq $1 $2); do echo "commit $i" >count; { git add count && git commit -qm $i; } 2>>"$HOME/errors"; done`)
 	term := openSession(t, s, 120, 30, "")
-	s.JSON("dispatch", "Count"+sandbox.Script("", untilFile(s, "count"), "sh sh "+script, "finish done Counted")).OK()
+	s.JSON("dispatch", "Count"+sandbox.Script("", untilFile(s, "first"), "sh sh "+script+" 1 60", untilFile(s, "second"), "sh sh "+script+" 61 120", "finish done Counted")).OK()
 	term.Await("WORKING 1")
 	term.Press(prefixKey, "r")
 	term.Await("task t1")
-	s.Write(s.Root+"/count", "")
-	sawProgress := false
-	s.Eventually("the run to end", func() bool {
-		term.Press("r")
-		screen := term.Screen()
-		sawProgress = sawProgress || strings.Contains(screen, "+ commit ") && !strings.Contains(screen, "+ commit 300")
-		return strings.Contains(screen, "✓ ready")
-	})
-	if errors, count := s.Read(s.Dir+"/errors"), s.Git("rev-list", "--count", "main..muster/t1", "--", "count"); errors != "" || count != "300" || !sawProgress {
-		t.Errorf("%s commits, diff seen meanwhile: %t; git said: %s", count, sawProgress, errors)
+	for _, stage := range [][2]string{{"first", "+ commit 60"}, {"second", "✓ ready"}} {
+		s.Write(s.Root+"/"+stage[0], "")
+		s.Eventually("the review to show "+stage[1], func() bool {
+			term.Press("r")
+			return strings.Contains(term.Screen(), stage[1])
+		})
+	}
+	if errors, count := s.Read(s.Dir+"/errors"), s.Git("rev-list", "--count", "main..muster/t1", "--", "count"); errors != "" || count != "120" {
+		t.Errorf("%s commits; git said: %s", count, errors)
 	}
 }
 

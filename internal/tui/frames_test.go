@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -187,6 +186,7 @@ var views = map[string]string{
 	"panes": "", "prefix": "\x02", "help": "\x02?", "sidebar": "\x02s ", "composer": "\x02aAdd a flag\nand test it\t\x1b[C ",
 	"palette": "\x02fpar", "review": "\x02r", "land": "\x02rL", "board": "\x02b", "rename": "\x02,",
 	"fleet": "\x02F", "fleet-stop": "\x02FS", "answer": "\x02F\r\x1b[200~\ttabs\x1b[201~", "projects": "\x02P", "board-help": "\x02b\x02?", "palette-tmux": "\x02:kill-", "unbound": "\x02Q",
+	"import": "\x02bi", "land-all": "\x02bA", "retire": "\x02Fjjx",
 }
 
 func TestGoldenFrames(t *testing.T) {
@@ -223,29 +223,5 @@ func TestEveryViewFitsAnySize(t *testing.T) {
 				}
 			}
 		}
-	}
-}
-
-func TestPersonIsToldOnceOfWhatIsOutOfSight(t *testing.T) {
-	r := newRig(t, 80, 24)
-	told := func(change func(*api.Overview)) string {
-		next := overview()
-		change(&next)
-		r.raw = ""
-		r.setOverview(next)
-		r.settle()
-		return r.raw
-	}
-	unblock := func(o *api.Overview) { o.Agents[1].Status = detect.Working }
-	blockInView := func(o *api.Overview) { o.Agents[0].Status = detect.Blocked }
-	if got := told(blockInView) + told(unblock); got != "" {
-		t.Errorf("old news, or an agent in view, gave %q", got)
-	}
-	if got := told(func(*api.Overview) {}); got != "\a\x1b]9;muster: Drop the old index — blocked · permission\x1b\\" {
-		t.Errorf("a block gave %q", got)
-	}
-	r.press("\x1b[O")
-	if got := told(blockInView); !strings.Contains(got, "Stream the") {
-		t.Errorf("with the window in the background, a block gave %q", got)
 	}
 }

@@ -52,9 +52,7 @@ func (s *session) palette() {
 		return
 	}
 	ui.Try(&s.Host, api.TaskList, api.TaskListRequest{}, func(list api.Tasks, err error) {
-		if err != nil {
-			s.Fail(err)
-		}
+		s.Report(err)
 		var tasks []dialog.Item
 		for _, t := range list.Tasks {
 			tasks = append(tasks, dialog.Item{Kind: "task", Label: t.ID + " " + t.Title, Detail: string(t.Status), Choose: func() { review.Open(&s.Host, &s.drafts, t.ID) }})

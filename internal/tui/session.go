@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 
+	"muster/detect"
 	"muster/internal/api"
 	"muster/internal/tui/composer"
 	"muster/internal/tui/dialog"
@@ -136,7 +137,12 @@ func (s *session) setScene(scene api.Scene) {
 }
 
 func (s *session) setOverview(overview api.Overview) {
+	before, _ := s.InPane(s.Scene.Focus)
 	s.attention.update(&s.Host, overview, s.inSight)
+	// Whoever answers an agent's first dialog, such as that of trust, wants its run to begin.
+	if now, _ := s.InPane(s.Scene.Focus); s.Scene.Holding && before.Agent.Status == detect.Blocked && now.Agent.Status != detect.Blocked && now.Unbriefed() {
+		s.Send(api.Command{Verb: api.HandBack})
+	}
 	s.sidebar.Update(ui.Changed{})
 	for _, view := range s.Views {
 		view.Update(ui.Changed{})

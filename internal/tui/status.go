@@ -153,6 +153,8 @@ func (s *session) suggestions() []ui.Hint {
 	suggest := func(action, does string) { hints = append(hints, ui.Hint{Key: s.KeyFor(action), Does: does}) }
 	e, isAgent := s.InPane(s.Scene.Focus)
 	switch {
+	case s.Scene.Holding && e.State == crew.Paused:
+		suggest("take", "hand back, and the run goes on")
 	case s.Scene.Holding:
 		suggest("take", "hand back")
 	case s.Scene.Watching:

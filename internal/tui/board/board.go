@@ -52,9 +52,7 @@ func (v *view) load(done func()) {
 			return
 		}
 		ui.Try(v.host, api.EpicList, api.TaskListRequest{All: true}, func(epics api.Epics, err error) {
-			if err != nil {
-				v.host.Fail(err)
-			}
+			v.host.Report(err)
 			v.set(list, epics.Epics)
 			done()
 		})
@@ -166,6 +164,10 @@ func (v *view) press(key string) {
 		v.add()
 	case "D":
 		v.dispatchAll()
+	case "A":
+		v.landAll()
+	case "i":
+		v.importPlan()
 	}
 	t := v.byID[v.chosen]
 	switch {
@@ -193,9 +195,13 @@ func (v *view) Hints() []ui.Hint {
 	if t := v.byID[v.chosen]; t != nil {
 		hints = slices.Concat([]ui.Hint{{Key: "enter", Does: "open"}}, review.Keys(v.host, v.work(t)), hints, []ui.Hint{{Key: "e", Does: "edit"}, {Key: "m", Does: "move"}})
 	}
-	if len(v.planned()) > 0 {
+	if len(v.stopped(task.Planned)) > 0 {
 		hints = append(hints, ui.Hint{Key: "D", Does: "dispatch all"})
 	}
+	if len(v.stopped(task.Ready)) > 0 {
+		hints = append(hints, ui.Hint{Key: "A", Does: "land all"})
+	}
+	hints = append(hints, ui.Hint{Key: "i", Does: "import"})
 	if len(v.epics) > 0 {
 		hints = append(hints, ui.Hint{Key: "tab", Does: "epic"})
 	}

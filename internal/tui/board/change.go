@@ -1,10 +1,14 @@
 package board
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"muster/internal/api"
+	"muster/internal/config"
 	"muster/internal/task"
 	"muster/internal/tui/composer"
 	"muster/internal/tui/dialog"
@@ -92,11 +96,11 @@ func (v *view) move(detail api.TaskDetail) {
 	dialog.Pick(v.host, "Move task "+id+" to", "", items)
 }
 
-// planned lists the tasks in view that wait to be asked for.
-func (v *view) planned() (ids []string) {
+// stopped lists the tasks in view that have a status, no hold, and nobody at them.
+func (v *view) stopped(status task.Status) (ids []string) {
 	for _, c := range v.columns {
 		for _, t := range c.tasks {
-			if c.status == task.Planned && t.Hold == "" && v.work(t).Phase == api.Parked {
+			if c.status == status && t.Hold == "" && v.work(t).Phase == api.Parked {
 				ids = append(ids, t.ID)
 			}
 		}
@@ -105,8 +109,58 @@ func (v *view) planned() (ids []string) {
 }
 
 func (v *view) dispatchAll() {
-	if planned := v.planned(); len(planned) > 0 {
-		question := "Start the " + ui.Count(len(planned), "planned task") + " in view? Each waits for those that come before it."
-		dialog.Confirm(v.host, "Dispatch", question, func() { composer.Start(v.host, planned) })
+	if planned := v.stopped(task.Planned); len(planned) > 0 {
+		composer.Start(v.host, v.drafts, planned)
 	}
+}
+
+func (v *view) landAll() {
+	ready := v.stopped(task.Ready)
+	if len(ready) == 0 {
+		return
+	}
+	count := ui.Count(len(ready), "ready task")
+	question := "Merge the " + count + " in view, one at a time, each after the check?"
+	if unchecked := slices.DeleteFunc(slices.Clone(ready), func(id string) bool { return !v.work(v.byID[id]).Unchecked }); len(unchecked) > 0 {
+		question += "\nNo check has passed " + strings.Join(unchecked, ", ") + "."
+	}
+	dialog.Confirm(v.host, "Land", question, func() {
+		ui.Call(v.host, api.WorkLand, api.LandRequest{Tasks: ready, Mode: config.LandMerge}, "Landing "+count+", in order.")
+	})
+}
+
+func (v *view) importPlan() {
+	caller := v.host.Client.Caller
+	file := composer.NewText(v.host.Theme, "file", "", "plan.md")
+	composer.Ask(v.host, composer.Options{
+		Title: "Import a plan", About: "Name a Markdown file, or a folder of tasks. Nothing starts yet.", Verb: "import", Fields: []composer.Field{file},
+		Submit: func() error {
+			path := cmp.Or(file.Value(), "plan.md")
+			if rest, inHome := strings.CutPrefix(path, "~/"); inHome && caller.Env.Get("HOME") != "" {
+				path = filepath.Join(caller.Env.Get("HOME"), rest)
+			} else if !filepath.IsAbs(path) {
+				path = filepath.Join(caller.Dir, path)
+			}
+			ui.Try(v.host, api.Import, api.ImportRequest{Path: path}, v.imported)
+			return nil
+		},
+	})
+}
+
+func (v *view) imported(plan api.Imported, err error) {
+	if err != nil {
+		v.host.Fail(err)
+		return
+	}
+	text := "The plan has " + ui.Count(len(plan.Tasks), "task") + "; D dispatches those in view."
+	if len(plan.Tasks) > 0 {
+		v.epic, v.chosen = plan.Tasks[0].Epic, plan.Tasks[0].ID
+	}
+	if slices.ContainsFunc(plan.Tasks, func(t task.Task) bool { return t.Epic != v.epic }) {
+		v.epic = ""
+	}
+	if v.host.Say(text); len(plan.Warnings) > 0 {
+		v.host.Notice = ui.Notice{Text: text + " But " + strings.Join(plan.Warnings, "; "), Failed: true}
+	}
+	v.loading.Ask(v.load)
 }

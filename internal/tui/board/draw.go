@@ -31,7 +31,7 @@ func (v *view) Render(width, height int) ui.Picture {
 	lines = append(lines, ui.Line{t.Rule(width)})
 	if len(v.list.Tasks) == 0 && v.byID != nil {
 		return ui.Page(width, height, append(lines, nil, ui.Line{t.Bold.Say("  The board is empty.")}, nil,
-			ui.Line{t.Key.Say("  a"), t.Plain.Say(" adds a task, and "), t.Key.Say("muster import plan.md"), t.Plain.Say(" a whole plan.")}))
+			ui.Line{t.Key.Say("  a"), t.Plain.Say(" adds a task, and "), t.Key.Say("i"), t.Plain.Say(" imports a plan from a Markdown file.")}))
 	}
 	shown := min(max(width/minColumn, 1), len(v.columns))
 	v.firstColumn, v.targets = ui.Reveal(v.firstColumn, v.column, v.column, shown, len(v.columns)), nil

@@ -16,6 +16,25 @@ type Field interface {
 	hints() []ui.Hint
 }
 
+// appendFields draws fields under a rule, and returns the cursor of the one in focus, if it has one.
+func appendFields(t ui.Theme, body []string, fields []Field, focus, width int) (_ []string, cursor *tea.Cursor) {
+	if len(fields) > 0 {
+		body = append(body, ui.Line{t.Rule(width)}.String())
+	}
+	for i, field := range fields {
+		ink := t.Dim
+		if i == focus {
+			ink = t.Key
+		}
+		line, at := field.render(t, ui.Line{ink.Say(field.label())}.Fit(labelWidth), width, i == focus)
+		if i == focus && at != nil {
+			cursor, at.Y = at, len(body)
+		}
+		body = append(body, line)
+	}
+	return body, cursor
+}
+
 // Text is a field to type in.
 type Text struct {
 	*ui.Field
@@ -46,6 +65,8 @@ type choice struct {
 
 func (c *choice) label() string { return c.name }
 
+func (c *choice) value() string { return c.values[c.at] }
+
 func (c *choice) chosen() []string {
 	if len(c.marked) > 0 {
 		return c.marked
@@ -59,10 +80,10 @@ func (c *choice) update(msg tea.Msg) {
 		c.at = (c.at + len(c.values) - 1) % len(c.values)
 	case key == "right", key == "l", key == "space" && !c.several:
 		c.at = (c.at + 1) % len(c.values)
-	case key == "space" && slices.Contains(c.marked, c.values[c.at]):
-		c.marked = slices.DeleteFunc(slices.Clone(c.marked), func(value string) bool { return value == c.values[c.at] })
+	case key == "space" && slices.Contains(c.marked, c.value()):
+		c.marked = slices.DeleteFunc(slices.Clone(c.marked), func(value string) bool { return value == c.value() })
 	case key == "space":
-		c.marked = append(c.marked, c.values[c.at])
+		c.marked = append(c.marked, c.value())
 	}
 }
 

@@ -30,8 +30,8 @@ const (
 
 // Drafts keeps unsent text and the last choices, by project and form. The zero value is ready to use.
 type Drafts struct {
-	texts    map[string]string
-	dispatch *dispatchFields
+	texts map[string]string
+	start *startFields
 	// served has who took a text that others refused, so that sending it again skips them.
 	served map[sending]bool
 }
@@ -211,9 +211,15 @@ func (v *view) submit() {
 	})
 }
 
+// formWidths returns a form's columns with its frame, and without.
+func formWidths(room int) (outer, inner int) {
+	outer = min(room, max(room-4, 40), formWidth)
+	return outer, max(outer-2*ui.DialogInset, 1)
+}
+
 func (v *view) Render(width, height int) ui.Picture {
-	t, width := v.host.Theme, min(width, max(width-4, 40), formWidth)
-	inner, rows := max(width-2*ui.DialogInset, 1), 0
+	t, rows := v.host.Theme, 0
+	width, inner := formWidths(width)
 	for line := range strings.SplitSeq(v.text(), "\n") {
 		rows += 1 + len(line)/inner
 	}
@@ -225,21 +231,9 @@ func (v *view) Render(width, height int) ui.Picture {
 	v.area.SetHeight(max(min(max(rows+1, minTextRows), maxTextRows, height-len(about)-len(v.Fields)-3), 1))
 	body, cursor := append(ui.Strings(about), strings.Split(strings.ReplaceAll(v.area.View(), tabStandIn, "⇥"), "\n")...), v.area.Cursor()
 	cursor.Y += len(about)
-	if len(v.Fields) > 0 {
-		body = append(body, ui.Line{t.Rule(inner)}.String())
-	}
-	for i, field := range v.Fields {
-		ink, focused := t.Dim, v.focus == i+1
-		if focused {
-			ink = t.Key
-		}
-		line, at := field.render(t, ui.Line{ink.Say(field.label())}.Fit(labelWidth), inner, focused)
-		if focused {
-			if cursor = at; at != nil {
-				at.Y = len(body)
-			}
-		}
-		body = append(body, line)
+	body, inField := appendFields(t, body, v.Fields, v.focus-1, inner)
+	if v.focus > 0 {
+		cursor = inField
 	}
 	return t.Dialog(v.Title, width, body, cursor)
 }

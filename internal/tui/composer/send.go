@@ -12,62 +12,7 @@ import (
 	"muster/internal/api"
 	"muster/internal/record"
 	"muster/internal/tui/ui"
-	"muster/worktree"
 )
-
-// dispatchFields are kept from one task to the next.
-type dispatchFields struct {
-	project             string
-	agents, permissions *choice
-	model, base         *Text
-}
-
-func newDispatchFields(h *ui.Host) *dispatchFields {
-	levels := []string{string(dispatch.Ask), string(dispatch.Work), string(dispatch.Full)}
-	return &dispatchFields{
-		project:     h.Project.Project,
-		agents:      &choice{name: "agent", values: h.Project.Kinds, several: true},
-		model:       NewText(h.Theme, "model", "", "the agent's own"),
-		permissions: &choice{name: "permissions", values: levels, at: max(slices.Index(levels, string(h.Project.Permissions)), 0)},
-		base:        NewText(h.Theme, "base", "", cmp.Or(h.Project.Base, "the branch that is checked out")),
-	}
-}
-
-// Dispatch asks for a task, and starts it in a new worktree for each agent chosen.
-func Dispatch(h *ui.Host, drafts *Drafts) {
-	switch {
-	case !h.Project.Repository:
-		h.Fail(fault.New(worktree.NotARepository, "tasks need a git repository").WithHint("run muster in one; here, start an agent by typing its name in a shell"))
-		return
-	case len(h.Project.Kinds) == 0:
-		h.Fail(fault.New(dispatch.NotInstalled, "none of claude, codex and pi is on PATH").WithHint("install one, or try `muster demo`"))
-		return
-	case drafts.dispatch == nil || drafts.dispatch.project != h.Project.Project || !slices.Equal(drafts.dispatch.agents.values, h.Project.Kinds):
-		drafts.dispatch = newDispatchFields(h)
-	}
-	f := drafts.dispatch
-	f.agents.marked = nil
-	Open(h, drafts, Form{
-		Name: "task", Title: "New task", Placeholder: "What should the agent do? It gets a worktree of its own.", Verb: "start",
-		Fields: []Field{f.agents, f.model, f.permissions, f.base},
-		Submit: func(text string, done func(error)) {
-			all := collect(h, len(f.agents.chosen()), done)
-			for _, kind := range f.agents.chosen() {
-				options := api.Options{Agent: kind, Model: f.model.Value(), Permissions: dispatch.Permissions(f.permissions.chosen()[0]), Base: f.base.Value()}
-				drafts.once(kind, text, all, func(receipt func(string, error)) { start(h, api.WorkRequest{Text: text, Options: options}, receipt) })
-			}
-		},
-	})
-}
-
-// Start begins tasks that are on the board, and shows the receipt.
-func Start(h *ui.Host, tasks []string) {
-	start(h, api.WorkRequest{Tasks: tasks}, collect(h, 1, func(err error) {
-		if err != nil {
-			h.Fail(err)
-		}
-	}).add)
-}
 
 func start(h *ui.Host, req api.WorkRequest, receipt func(string, error)) {
 	req.Attended = true
@@ -149,13 +94,7 @@ func Feedback(h *ui.Host, drafts *Drafts, work api.Work) {
 }
 
 // Retry takes a stopped task up again, and shows the receipt.
-func Retry(h *ui.Host, task string) {
-	retry(h, task, "", func(err error) {
-		if err != nil {
-			h.Fail(err)
-		}
-	})
-}
+func Retry(h *ui.Host, task string) { retry(h, task, "", h.Report) }
 
 func retry(h *ui.Host, task, message string, done func(error)) {
 	h.Send(api.Command{Verb: api.HandBack})

@@ -30,6 +30,9 @@ func (g Group) String() string {
 	return [...]string{"Needs you", "Finished", "Working", "Idle", "Queued"}[g]
 }
 
+// Paused is the state of a run that waits only because a person has its pane.
+const Paused = "paused"
+
 // Entry is a task with its present agent, or an agent with no task.
 type Entry struct {
 	// Key is the same for as long as the entry lasts.
@@ -57,6 +60,11 @@ func (e Entry) Wants() bool { return e.Group == NeedsYou || e.Unseen }
 // AtPane reports whether the entry is best seen in its pane, and not in a review.
 func (e Entry) AtPane() bool {
 	return e.Agent.PaneID != "" && (e.Work.Task == "" || e.Work.Phase == api.Working)
+}
+
+// Unbriefed reports whether the entry's run has yet to get its first briefing.
+func (e Entry) Unbriefed() bool {
+	return e.Work.Phase == api.Working && e.Run.ID != "" && e.Run.Delivered == 0
 }
 
 // Kind is the entry's kind of agent.
@@ -174,7 +182,7 @@ func (e *Entry) readRunning() {
 	e.Group, e.Glyph, e.Reason, e.Failed = Working, "●", "", false
 	switch status := e.Work.Status; {
 	case e.Agent.Held && !atWork && status == task.Active:
-		e.Group, e.Glyph, e.State, e.Reason = NeedsYou, "◆", "paused", "taken over"
+		e.Group, e.Glyph, e.State, e.Reason = NeedsYou, "◆", Paused, "taken over"
 	case status == task.Testing:
 		e.State = "checking"
 	case status == task.Review:

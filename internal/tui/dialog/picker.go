@@ -32,11 +32,15 @@ type Item struct {
 
 // Picker is a list that typing narrows.
 type Picker struct {
-	host    *ui.Host
-	title   string
-	field   *ui.Field
-	items   []Item
+	host  *ui.Host
+	title string
+	field *ui.Field
+	items []Item
+	// texts has what is searched of each item.
+	texts []string
+	// matches is worked out only when it is needed, so a burst of keys costs one search.
 	matches fuzzy.Matches
+	current bool
 	at, top int
 }
 
@@ -50,32 +54,47 @@ func Pick(h *ui.Host, title, placeholder string, items []Item) *Picker {
 
 // Add appends items that took longer to find.
 func (p *Picker) Add(items []Item) {
-	p.items = append(p.items, items...)
-	p.match()
+	for _, item := range items {
+		p.texts = append(p.texts, item.Label+" "+item.Note+" "+item.Kind)
+	}
+	p.items, p.current = append(p.items, items...), false
 }
 
 func (p *Picker) match() {
-	texts := make([]string, len(p.items))
-	p.matches = nil
-	for i, item := range p.items {
-		texts[i], p.matches = item.Label+" "+item.Note+" "+item.Kind, append(p.matches, fuzzy.Match{Index: i})
+	if p.current {
+		return
 	}
-	if query := p.field.Value(); query != "" {
-		p.matches = fuzzy.FindNoSort(query, texts)
-		slices.SortStableFunc(p.matches, func(a, b fuzzy.Match) int { return cmp.Compare(b.Score, a.Score) })
-		for i, item := range p.items {
-			if strings.HasPrefix(item.Alias, query) && !slices.ContainsFunc(p.matches, func(m fuzzy.Match) bool { return m.Index == i }) {
-				p.matches = append(p.matches, fuzzy.Match{Index: i})
-			}
+	query := p.field.Value()
+	p.matches, p.current = fuzzy.FindNoSort(query, p.texts), true
+	slices.SortFunc(p.matches, func(a, b fuzzy.Match) int { return cmp.Or(b.Score-a.Score, a.Index-b.Index) })
+	var named fuzzy.Matches
+	for i, item := range p.items {
+		if strings.HasPrefix(item.Alias, query) {
+			named = append(named, fuzzy.Match{Index: i})
 		}
 	}
+	// A whole alias, or one with its dash, is meant. A shorter start may be chance.
+	first, rest := p.matches, named
+	if strings.Contains(query, "-") || slices.ContainsFunc(named, func(m fuzzy.Match) bool { return p.items[m.Index].Alias == query }) {
+		first, rest = rest, first
+	}
+	listed := make([]bool, len(p.items))
+	p.matches = slices.DeleteFunc(slices.Concat(first, rest), func(m fuzzy.Match) (again bool) {
+		again, listed[m.Index] = listed[m.Index], true
+		return again
+	})
 	p.at = ui.Within(p.at, len(p.matches))
+}
+
+func (p *Picker) move(by int) {
+	p.match()
+	p.at = ui.Within(p.at+by, len(p.matches))
 }
 
 // Update implements ui.View.
 func (p *Picker) Update(msg tea.Msg) {
 	if wheel, ok := msg.(ui.Wheel); ok {
-		p.at = ui.Within(p.at+wheel.By, len(p.matches))
+		p.move(wheel.By)
 	}
 	if click, ok := msg.(ui.Click); ok && click.Y >= pickerHead {
 		p.choose(p.top + click.Y - pickerHead)
@@ -86,18 +105,17 @@ func (p *Picker) Update(msg tea.Msg) {
 	case "enter":
 		p.choose(p.at)
 	case "up", "down", "ctrl+p", "ctrl+n", "pgup", "pgdown":
-		p.at = ui.Within(p.at+ui.Step(msg, pickerRows), len(p.matches))
+		p.move(ui.Step(msg, pickerRows))
 	default:
 		before := p.field.Value()
 		if p.field.Update(msg); p.field.Value() != before {
-			p.at = 0
-			p.match()
+			p.at, p.current = 0, false
 		}
 	}
 }
 
 func (p *Picker) choose(at int) {
-	if at < len(p.matches) {
+	if p.match(); at < len(p.matches) {
 		p.host.Close(p)
 		p.items[p.matches[at].Index].Choose()
 	}
@@ -105,6 +123,7 @@ func (p *Picker) choose(at int) {
 
 // Render implements ui.View.
 func (p *Picker) Render(width, height int) ui.Picture {
+	p.match()
 	t, width := p.host.Theme, min(width, pickerWidth)
 	inner, rows := width-2*ui.DialogInset, max(min(pickerRows, height-pickerHead-1, len(p.items)), 1)
 	query, cursor := p.field.Render(ui.Line{t.Key.Say("› ")}, inner)

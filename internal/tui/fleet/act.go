@@ -3,9 +3,14 @@ package fleet
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"strconv"
+	"strings"
 
+	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/config"
+	"muster/internal/duration"
 	"muster/internal/question"
 	"muster/internal/record"
 	"muster/internal/tui/composer"
@@ -22,7 +27,6 @@ func (v *view) acts() (list []ui.Act) {
 		}
 	}
 	state, it := v.fleet.State, v.chosen()
-	on := state == api.FleetRunning || state == api.FleetPaused
 
 	offer(it.question != nil, "enter", "answer", func() { v.answer(*it.question) })
 	offer(state == api.FleetOff || state == api.FleetDraining, "s", "start", v.start)
@@ -41,10 +45,14 @@ func (v *view) acts() (list []ui.Act) {
 		offer(state == api.FleetRunning && !held, "space", "pause role", func() { v.control(api.Pause, role.Name) })
 		offer(state == api.FleetRunning && held, "space", "resume role", func() { v.control(api.Resume, role.Name) })
 		offer(state == api.FleetRunning && !held && role.State != api.RoleWorking, "w", "wake", func() { v.control(api.Wake, role.Name) })
+		offer(len(role.Tasks) > 0, "c", "abort", func() {
+			v.confirm("Abort "+role.Name, "Stop its agents now, and pause it? Their work and conversations are kept, and go on when you resume it.", api.Abort, role.Name)
+		})
+		offer(state != api.FleetOff && role.State != api.RoleOff, "x", "retire", func() {
+			v.confirm("Retire "+role.Name, "Stop it now, and keep it off until you resume it? Unfinished ticks that nobody asked for are discarded; their branches stay.", api.Retire, role.Name)
+		})
 	}
-	offer(on, "S", "stop", func() {
-		dialog.Confirm(v.host, "Stop the fleet", "Start no more work? The runs under way go on to their end.", func() { v.control(api.Stop, "") })
-	})
+	offer(state != "" && state != api.FleetOff, "S", "stop", v.stop)
 	return list
 }
 
@@ -58,12 +66,6 @@ func change[Req, Res any](v *view, op api.Op[Req, Res], req Req, say func(Res) s
 	})
 }
 
-func (v *view) report(err error) {
-	if err != nil {
-		v.host.Fail(err)
-	}
-}
-
 func (v *view) control(action api.FleetAction, role string) {
 	change(v, api.FleetControl, api.FleetControlRequest{Action: action, Role: role}, func(fleet api.Fleet) string {
 		for _, r := range fleet.Roles {
@@ -72,29 +74,62 @@ func (v *view) control(action api.FleetAction, role string) {
 			}
 		}
 		return stateOf(fleet)
-	}, v.report)
+	}, v.host.Report)
 }
 
 func stateOf(fleet api.Fleet) string { return fmt.Sprintf("The fleet is %s.", fleet.State) }
 
-// start always asks, as the fleet spends money. The first answer is kept for `muster fleet start` too.
+func (v *view) confirm(title, question string, action api.FleetAction, role string) {
+	dialog.Confirm(v.host, title, question, func() { v.control(action, role) })
+}
+
+func (v *view) stop() {
+	by := func(key, does string, action api.FleetAction) dialog.Option {
+		return dialog.Option{Key: key, Does: does, Choose: func() { v.control(action, "") }}
+	}
+	dialog.Choose(v.host, "Stop the fleet", "It starts no more work. And the runs under way?",
+		by("y", "let them go on to their end", api.Stop),
+		by("a", "abort: stop them now, to be resumed, and pause", api.Abort),
+		by("r", "retire: stop them now; discard what nobody asked for", api.Retire))
+}
+
+// start always asks, as the fleet spends money. The first way to land is kept for `muster fleet start` too.
 func (v *view) start() {
-	by := func(key, does string, land config.Land) dialog.Option {
-		if land == v.fleet.Land {
-			does += " (the usual)"
-		}
-		req := api.FleetStartRequest{Remember: v.fleet.Land == "", Options: api.Options{Land: land}}
-		return dialog.Option{Key: key, Does: does, Choose: func() { change(v, api.FleetStart, req, stateOf, v.report) }}
-	}
-	options := []dialog.Option{by("m", "merge it, once it passes its gates", config.LandMerge)}
-	if v.host.Project.Remote {
-		options = append(options, by("r", "push it, and open a pull request", config.LandPR))
-	}
-	text := "It works until you stop it, even when you detach"
+	h, about := v.host, "It goes on working when you detach"
 	if limit := v.spend.Daily.Cap; limit > 0 {
-		text += ", within " + record.Dollars(limit) + " a day"
+		about += ", within " + record.Dollars(limit) + " a day"
 	}
-	dialog.Choose(v.host, "Start the fleet", text+".\nHow should work land?", append(options, by("l", "leave it on its branch for you", config.LandAsk))...)
+	landing := composer.NewLanding(h, cmp.Or(v.fleet.Land, config.LandAsk))
+	length, most := composer.NewText(h.Theme, "for", "", "until you stop it; or a time, such as 8h"), composer.NewText(h.Theme, "budget", "", "none of its own; or dollars, such as 20")
+	composer.Ask(h, composer.Options{
+		Title: "Start the fleet", About: about + ".", Verb: "start", Fields: []composer.Field{landing, length, most},
+		Submit: func() error {
+			req, err := limited(length.Value(), most.Value())
+			if err == nil {
+				req.Remember, req.Land = v.fleet.Land == "", landing.Value()
+				change(v, api.FleetStart, req, stateOf, h.Report)
+			}
+			return err
+		},
+	})
+}
+
+// limited is a start within a time and a budget, as they were typed. Either may be empty.
+func limited(length, dollars string) (req api.FleetStartRequest, err error) {
+	if _, err := strconv.Atoi(length); err == nil {
+		return req, fault.New(fault.Usage, "the time %s has no unit", length).WithHint("write %sh or %[1]sm", length)
+	}
+	if length != "" {
+		if req.For, err = duration.Parse(length); err != nil {
+			return req, fault.New(fault.Usage, "%w", err)
+		}
+	}
+	if dollars != "" {
+		if req.Budget, err = strconv.ParseFloat(strings.TrimPrefix(dollars, "$"), 64); err != nil || !(req.Budget > 0) || math.IsInf(req.Budget, 0) {
+			return req, fault.New(fault.Usage, "%q is not a budget", dollars).WithHint("write dollars above zero, such as 20, or nothing")
+		}
+	}
+	return req, nil
 }
 
 func (v *view) prompt() {
@@ -123,7 +158,7 @@ func (v *view) edit(request api.Request) {
 
 func (v *view) withdraw(request api.Request) {
 	dialog.Confirm(v.host, "Withdraw "+request.ID, fmt.Sprintf("Take “%.200s” out of the queue?", firstLine(request.Text)), func() {
-		change(v, api.RequestCancel, api.ID{ID: request.ID}, func(api.RequestResult) string { return "Withdrew " + request.ID + "." }, v.report)
+		change(v, api.RequestCancel, api.ID{ID: request.ID}, func(api.RequestResult) string { return "Withdrew " + request.ID + "." }, v.host.Report)
 	})
 }
 

@@ -168,6 +168,8 @@ func (v *view) roleLine(role api.Role) ui.Line {
 		glyph = "◌ "
 	case api.RoleFailing:
 		ink, glyph = t.Bad, "✗ "
+	case api.RoleBlocked:
+		ink, glyph = t.Warn, "◆ "
 	case api.RolePaused:
 		ink, glyph = t.Warn, "‖ "
 	}

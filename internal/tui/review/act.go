@@ -33,7 +33,7 @@ func acts(h *ui.Host, drafts *composer.Drafts, work api.Work) (list []ui.Act) {
 	entry, _ := h.OfTask(id)
 	rivals := crew.Rivals(h.Crew, entry)
 
-	offer(stopped && !begun && work.Hold == "", "d", "dispatch", func() { composer.Start(h, []string{id}) })
+	offer(stopped && !begun && work.Hold == "", "d", "dispatch", func() { composer.Start(h, drafts, []string{id}) })
 	offer(ready, "L", "land", func() { land(h, work) })
 	offer(stopped && work.Gate, "y", "approve", func() { approve(h, id) })
 	offer(stopped && begun, "f", "feedback", func() { composer.Feedback(h, drafts, work) })

@@ -155,6 +155,13 @@ func (h *Host) Say(text string) { h.Notice = Notice{Text: text} }
 // Fail shows an error and its next step.
 func (h *Host) Fail(err error) { h.Notice = Notice{Text: Explain(err), Failed: true} }
 
+// Report is Fail for an error that may be nil.
+func (h *Host) Report(err error) {
+	if err != nil {
+		h.Fail(err)
+	}
+}
+
 // Explain is an error and its next step.
 func Explain(err error) string {
 	failure := fault.From(err)
