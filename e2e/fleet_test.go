@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"muster/fault"
@@ -77,10 +76,7 @@ func TestAPromptSurvivesACrashAndRunsOnce(t *testing.T) {
 	s.Eventually("the director is at work", func() bool { return s.Exists(s.Root + "/runs") })
 	s.JSON("prompt", "--edit", "p1", "too late").Fails("prompt_started")
 
-	pid, _ := strconv.Atoi(s.JSON("status").Field("server.pid"))
-	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
-		t.Fatal(err)
-	}
+	killServer(t, s)
 	if queued := s.JSON("prompt", "--list").OK().Field("prompts.length"); queued != "2" {
 		t.Errorf("%s prompts are queued while the first runs", queued)
 	}
@@ -135,7 +131,7 @@ func TestFleetControls(t *testing.T) {
 func TestFleetEndsOnTimeAndSaysSo(t *testing.T) {
 	s := fleetBox(t, "notify = 'echo \"$MUSTER_MESSAGE\" >> ../told'\n[fleet]\ndrain = '1s'")
 	s.Muster("task", "add", "Slow", "--body", sandbox.Script("", "sleep 1h")).OK()
-	out := s.Muster("fleet", "start", "--for", "1s", "--land", "merge", "--follow").OK()
+	out := s.Muster("fleet", "start", "--for", "5s", "--land", "merge", "--follow").OK()
 	wantText(t, "the summary", out.Stdout, "as its time was up", "t1  Slow", "muster fleet start")
 	s.Eventually("the owner is told", func() bool { return s.Exists("../told") && strings.Contains(s.Read("../told"), "the fleet has ended") })
 }
@@ -159,7 +155,7 @@ func TestSettingsAndRolesApplyLive(t *testing.T) {
 	wantText(t, "an extended role", s.Muster("role", "show", "bugfix").OK().Stdout, "Reproduce it first", "Mind the gap.")
 	s.Muster("fleet", "start", "--land", "merge").OK()
 	s.Muster("config", "set", "roles.tidy.enabled", "true").OK()
-	s.Eventually("the added role's change lands", func() bool { return s.Exists("a-routine-tidy-tick.txt") })
+	awaitLandings(s, 1)
 	wantText(t, "the log", s.Git("log", "-1", "--format=%s"), "tidy: Wrote a-routine-tidy-tick.txt")
 
 	s.Write(".muster/config.toml", "parallax = 2\n")

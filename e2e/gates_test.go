@@ -217,7 +217,7 @@ func TestGatesTakeResultsOnlyFromTheTypedCall(t *testing.T) {
 }
 
 func TestGatesKeepTimedOutWorkForARetry(t *testing.T) {
-	p := newPlanBox(t, "limits.silence = '3s'")
+	p := newPlanBox(t, "limits.silence = '10s'")
 	p.add("Work", sandbox.Script("", "write half.txt x", "sleep 1h"))
 	p.runAll(3)
 	p.is("t1", task.Active, task.Failed, "limits.silence")

@@ -151,6 +151,6 @@ func (p planBox) history() []string {
 func (p planBox) neverRed() {
 	p.tb.Helper()
 	audit := p.In(p.Root + "/audit")
-	audit.Git("clone", "-q", p.Repo, ".")
+	audit.Git("clone", "-q", "--no-local", p.Repo, ".")
 	audit.Exec("sh", append([]string{"-ec", `for c; do git checkout -q $c; echo $c; sh ~/check; test ! -e .muster/results; done`, "sh"}, p.history()...)...).OK()
 }

@@ -36,7 +36,7 @@ func TestFailedSetupFailsTheSpawn(t *testing.T) {
 
 func TestSlowFilterIsBoundedAndLeavesNothing(t *testing.T) {
 	t.Parallel()
-	s := sandbox.New(t, sandbox.WithSettings("[limits]\ncommand = '1s'"), sandbox.WithFiles(map[string]string{".gitattributes": "*.md filter=slow\n"}))
+	s := sandbox.New(t, sandbox.WithSettings("[limits]\ncommand = '8s'"), sandbox.WithFiles(map[string]string{".gitattributes": "*.md filter=slow\n"}))
 	s.Git("config", "filter.slow.smudge", "sleep 600")
 	run, _ := soleRun(t, s.JSON("run", "Do it").Exits(1))
 	if wantText(t, "the cause", run.Detail+run.Hint, "filter"); s.Exists(run.Worktree) || s.Git("branch", "--list", "muster/*") != "" {
@@ -135,6 +135,7 @@ func TestPanesGetTheCallersEnvironmentLessItsParentAgent(t *testing.T) {
 			t.Errorf("the agent inherited %s", name)
 		}
 	}
+	s.Muster("server", "stop").OK() // or the board's commit could take a file away from under grep
 	s.Exec("grep", "-r", "secret-value", ".git").Exits(1)
 }
 

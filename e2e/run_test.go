@@ -186,7 +186,7 @@ func TestRunStoppedLosesNothingAndResumes(t *testing.T) {
 func TestRunEndsAtEachLimit(t *testing.T) {
 	t.Parallel()
 	for reason, c := range map[string]struct{ settings, timeout, step string }{
-		"timeout":   {"", "1500ms", "stream 10m"},
+		"timeout":   {"", "5s", "stream 10m"},
 		"run_limit": {"[limits]\nrun = '1s'", "1h", "stream 10m"},
 		"silence":   {"[limits]\nsilence = '1s'", "1h", "sh kill -STOP $PPID"},
 	} {

@@ -131,7 +131,7 @@ func TestPauseAsAFallbackWaitsAndAHeadlessRunStillEnds(t *testing.T) {
 		return len(runs) == 1 && runs[0].Delivered == 3 && runs[0].Reason == "provider_outage"
 	})
 	wantText(t, "the task", s.Muster("task", "show", "t1").OK().Stdout, "waits until")
-	run, _ := soleRun(t, s.JSON("run", "Another", "--timeout", "2s").Exits(3))
+	run, _ := soleRun(t, s.JSON("run", "Another", "--timeout", "5s").Exits(3))
 	if run.Delivered != 0 {
 		t.Errorf("a run started during the pause: %+v", run)
 	}

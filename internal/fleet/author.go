@@ -25,10 +25,16 @@ func (w *worker) author(ctx context.Context) error {
 		}
 	}
 	o := w.job.get()
-	if delivers(s.run.Outcome) && s.run.Turn > o.Answered {
+	if o.Judging != nil {
+		w.job.record(func(o *order) { o.Judging = nil })
+	}
+	switch unanswered := s.run.Turn > o.Answered; {
+	case unanswered && delivers(s.run.Outcome):
 		// The result stands: the task is here for a merge, or the last server died just after the run.
 		err = w.checkOut(ctx)
-	} else {
+	case unanswered && reported(s.run.Outcome):
+		// The last server died before it could hold the task.
+	default:
 		// A person who sends work back has not passed its manual checks.
 		if err := w.approve(byHand, ""); err != nil {
 			return err
@@ -79,6 +85,21 @@ func (f *Fleet) latestRun(task, role string) (record.Run, error) {
 		}
 	}
 	return record.Run{}, err
+}
+
+// lastRun returns a task's latest run of any role, or the zero Run.
+func (f *Fleet) lastRun(task string) record.Run {
+	runs, _ := f.Store.RunsOf(task) // a store that fails does so louder elsewhere
+	if len(runs) == 0 {
+		return record.Run{}
+	}
+	return runs[len(runs)-1]
+}
+
+// midRun reports whether a task's latest run has yet to end.
+func (f *Fleet) midRun(task string) bool {
+	run := f.lastRun(task)
+	return run.ID != "" && !run.Outcome.Final()
 }
 
 // authorSession continues the author's run, unless the task is now another agent's.

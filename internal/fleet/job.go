@@ -34,16 +34,23 @@ type order struct {
 	// Halted is how its last worker was stopped, if it was.
 	Halted record.Outcome `json:"halted,omitempty"`
 
-	SetUp bool `json:"set_up,omitempty"`
+	// Holding is the hold that its worker is putting on the task as it ends.
+	Holding *holding `json:"holding,omitempty"`
+
+	// Creating is set while its worktree may be half made.
+	Creating bool `json:"creating,omitempty"`
+	SetUp    bool `json:"set_up,omitempty"`
 	// Merges are commits to merge into the branch before the author goes on.
 	Merges []string `json:"merges,omitempty"`
+	// Merging is the one of them that git is at, having begun in a clean worktree.
+	Merging string `json:"merging,omitempty"`
 	// Rebase is the base commit among Merges, from which the change is then measured.
 	Rebase  string `json:"rebase,omitempty"`
 	Repairs int    `json:"repairs,omitempty"`
 	// Mended is the commit in which a fixer joined the prerequisites. The task's change starts after it.
 	Mended string `json:"mended,omitempty"`
-	// ForFixer is a person's answer to a fixer's question.
-	ForFixer string `json:"for_fixer,omitempty"`
+	// Answer is a person's answer to the question of a fixer or a reviewer.
+	Answer string `json:"answer,omitempty"`
 	// BuiltOn are the tasks whose work had not landed when the branch took it in.
 	BuiltOn []string `json:"built_on,omitempty"`
 
@@ -55,6 +62,8 @@ type order struct {
 	Rounds     int    `json:"rounds,omitempty"`
 	Rejected   string `json:"rejected,omitempty"`
 	BaseWasRed bool   `json:"base_was_red,omitempty"`
+	// Judging is the review that is under way.
+	Judging *judging `json:"judging,omitempty"`
 	// Approved has, by gate, the id of the patch that passed it.
 	Approved map[string]string `json:"approved,omitempty"`
 	Checked  bool              `json:"checked,omitempty"`
@@ -68,6 +77,18 @@ type order struct {
 	Asked config.Land `json:"asked,omitempty"`
 	// Merge is the commit that is about to become the base.
 	Merge string `json:"merge,omitempty"`
+}
+
+type holding struct {
+	Reason string `json:"reason"`
+	Gate   bool   `json:"gate,omitempty"`
+}
+
+// judging is what a review began with, which the next server could not tell from what it finds.
+type judging struct {
+	Patch string `json:"patch"`
+	// Earlier is the role's last run before it, whose verdict does not count.
+	Earlier string `json:"earlier,omitempty"`
 }
 
 type position struct {
@@ -120,12 +141,21 @@ func (j *job) set(change func(*order)) error {
 
 // enter changes the job's phase.
 func (j *job) enter(phase api.Phase, note string, gate *position) {
-	j.record(func(o *order) { o.Phase, o.Note, o.Gate, o.Halted = phase, note, gate, "" })
+	j.record(func(o *order) { o.enter(phase, note, gate) })
+}
+
+func (o *order) enter(phase api.Phase, note string, gate *position) {
+	if o.Phase, o.Note, o.Gate, o.Halted = phase, note, gate, ""; phase != api.Working {
+		o.Holding, o.Judging = nil, nil // they are for a worker that takes over after a crash
+	}
 }
 
 // park leaves a job that was stopped until it is asked for again.
 func (j *job) park(why halt) {
-	j.record(func(o *order) { o.Phase, o.Note, o.Gate, o.Halted = api.Parked, why.detail, nil, why.outcome })
+	j.record(func(o *order) {
+		o.enter(api.Parked, why.detail, nil)
+		o.Halted = why.outcome
+	})
 }
 
 // record is set for what counts in memory until a crash, so that a failure to store it is only logged.

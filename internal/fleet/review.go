@@ -62,7 +62,7 @@ func (w *worker) approve(gate, patch string) error {
 		approved := map[string]string{}
 		maps.Copy(approved, o.Approved)
 		approved[gate] = patch
-		o.Approved = approved
+		o.Approved, o.Judging = approved, nil
 	})
 }
 
@@ -71,10 +71,19 @@ func (w *worker) approve(gate, patch string) error {
 func (w *worker) seekApproval(ctx context.Context, role, tip string) (bool, error) {
 	gate := string(w.task.Status)
 	patch, err := w.patchKey(ctx, tip)
-	if err != nil || w.job.get().Approved[gate] == patch {
+	o := w.job.get()
+	if err != nil || o.Approved[gate] == patch {
 		return err == nil, err
 	}
-	run, err := w.getVerdict(ctx, role)
+	if o.Judging == nil {
+		earlier, err := w.latestRun(w.task.ID, role)
+		o.Judging = &judging{Patch: patch, Earlier: earlier.ID}
+		if err := cmp.Or(err, w.job.set(func(stored *order) { stored.Judging = o.Judging })); err != nil {
+			return false, err
+		}
+	}
+	patch = o.Judging.Patch
+	run, err := w.getVerdict(ctx, role, o.Judging.Earlier)
 	if err != nil {
 		return false, err
 	}
@@ -85,6 +94,12 @@ func (w *worker) seekApproval(ctx context.Context, role, tip string) (bool, erro
 	if after != patch {
 		return false, cmp.Or[error](w.moveTo(task.Testing), held(task.NeedsReview,
 			"the code changed while the %s had it; look at `muster diff %s`, then retry", role, w.task.ID))
+	}
+	if run.Outcome == record.Question {
+		return false, held(task.Question, "%s", run.Summary)
+	}
+	if err := w.job.set(func(o *order) { o.Answer = "" }); err != nil {
+		return false, err
 	}
 	findings := strings.TrimSpace(run.Summary + "\n\n" + run.Body)
 	evidence := record.Evidence{Task: w.task.ID, Gate: gate, Commit: tip, Verdict: record.Fail, Output: findings, At: time.Now()}
@@ -102,9 +117,9 @@ func (w *worker) seekApproval(ctx context.Context, role, tip string) (bool, erro
 		"\n\nMend each one and commit. If a finding is wrong, say why in your summary.", true)
 }
 
-// getVerdict returns a run that gave one. A reviewer that breaks down is
-// replaced once, and says nothing about the change.
-func (w *worker) getVerdict(ctx context.Context, role string) (record.Run, error) {
+// getVerdict returns a run after the earlier one that gave a verdict, or has a question for
+// a person. A reviewer that breaks down is replaced once, and says nothing about the change.
+func (w *worker) getVerdict(ctx context.Context, role, earlier string) (record.Run, error) {
 	defer w.releaseSlot()
 	seats, err := w.reviewers()
 	if err != nil {
@@ -118,6 +133,16 @@ func (w *worker) getVerdict(ctx context.Context, role string) (record.Run, error
 	if err != nil {
 		return run, err
 	}
+	answered := func() bool {
+		if run.Outcome.Final() && run.Verdict != "" {
+			w.dismiss(run)
+			return true
+		}
+		return run.Outcome == record.Question
+	}
+	if run.ID != earlier && answered() {
+		return run, nil // the last server died before it could act on that
+	}
 	for i, seat := range seats {
 		if run.Outcome.Final() {
 			w.dismiss(run)
@@ -127,13 +152,12 @@ func (w *worker) getVerdict(ctx context.Context, role string) (record.Run, error
 		if err != nil {
 			return run, err
 		}
-		s.context, s.needsVerdict = dossier, true
+		s.context, s.message, s.needsVerdict = dossier, w.job.get().Answer, true
 		s.dispensable = i == 0 && seat.Agent != seats[len(seats)-1].Agent
 		if err := s.perform(ctx, w.checkOut); err != nil {
 			return run, err
 		}
-		if run = s.run; run.Verdict != "" {
-			w.dismiss(run)
+		if run = s.run; answered() {
 			return run, nil
 		}
 	}

@@ -19,6 +19,10 @@ import (
 
 var errHandover = errors.New("the server is handing over")
 
+// handoverBound is how long a server that is leaving waits for its workers. One in a step
+// that must not be stopped, such as a landing's slow hook, is left as a crash would leave it.
+const handoverBound = 3 * time.Second
+
 // scheduler gives workers to the jobs that can go on. It looks at the whole
 // board after each change, and a burst of changes is one look.
 type scheduler struct {
@@ -62,7 +66,12 @@ func (s *scheduler) close() {
 	s.mu.Lock() // so that no look for them starts after this
 	s.stop(errHandover)
 	s.mu.Unlock()
-	s.running.Wait()
+	stopped := make(chan struct{})
+	go func() {
+		s.running.Wait()
+		close(stopped)
+	}()
+	_ = sleep(context.Background(), stopped, handoverBound, false) // which fails only with its context
 }
 
 func (s *scheduler) kick() {
@@ -121,7 +130,9 @@ func (s *scheduler) tend(j *job, board map[string]*task.Task) bool {
 	t, o := board[j.task], j.get()
 	switch {
 	case o.Phase == api.Working && t != nil:
-		s.launch(j, false) // the last server's
+		// The last server's. Its agent is still at work, so its slot must not go to a task in the queue.
+		atWork := t.Status == task.Planned || t.Status == task.Active || s.fleet.midRun(t.ID)
+		s.launch(j, atWork && j.currentBatch().slots.TryAcquire(1))
 	case t == nil || t.Status.Closed():
 		s.fleet.forget(j.task)
 	case o.Phase == api.Parked:

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -43,11 +44,16 @@ func (f *Fleet) Start(ctx context.Context, caller api.Caller, req api.WorkReques
 	})
 }
 
-// takesUp reports whether the request has to set a task going. One that an earlier
-// attempt at the same call took up is left as far as it has come since.
+// takesUp reports whether the request has to set a task going.
 func (r *request) takesUp(t task.Task) bool {
 	j := r.job(t.ID)
-	return !t.Status.Closed() && (j == nil || !j.hasWorker() && (r.call == "" || j.get().Call != r.call))
+	return !t.Status.Closed() && (j == nil || !j.hasWorker()) && !r.repeats(t)
+}
+
+// repeats reports whether an earlier attempt at the same call took a task up. It is then left as far as it has come since.
+func (r *request) repeats(t task.Task) bool {
+	j := r.job(t.ID)
+	return j != nil && r.call != "" && j.get().Call == r.call
 }
 
 func (r *request) assignAll(tasks []task.Task, base string) error {
@@ -71,6 +77,18 @@ func (r *request) assignAll(tasks []task.Task, base string) error {
 func (f *Fleet) wantNewTurn(t task.Task, o *order) error {
 	run, err := f.authorRun(t)
 	o.Answered = run.Turn
+	return err
+}
+
+// passOverSetback is wantNewTurn if the author last refused, asked or failed.
+func (f *Fleet) passOverSetback(t task.Task, o *order) error {
+	if t.Branch == "" {
+		return nil
+	}
+	run, err := f.authorRun(t)
+	if reported(run.Outcome) && !delivers(run.Outcome) {
+		o.Answered = run.Turn
+	}
 	return err
 }
 
@@ -100,9 +118,9 @@ func (r *request) enqueue(tasks []task.Task, prepare func(task.Task, *order) err
 			if j != nil {
 				o = j.get()
 			}
-			o.Batch, o.Deadline, o.Phase, o.Note, o.Gate, o.Halted = b.id, deadline, api.Queued, "", nil, ""
-			o.Call, o.Options.Timeout = r.call, options.Timeout
-			if err = prepare(t, &o); err != nil {
+			o.enter(api.Queued, "", nil)
+			o.Batch, o.Call, o.Deadline, o.Options.Timeout = b.id, r.call, deadline, options.Timeout
+			if err = cmp.Or(r.passOverSetback(t, &o), prepare(t, &o)); err != nil {
 				return
 			}
 			orders[t.ID] = o

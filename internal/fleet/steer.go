@@ -132,6 +132,8 @@ func (f *Fleet) Retry(ctx context.Context, caller api.Caller, req api.RetryReque
 		f.halt([]string{t.ID}, halt{outcome: record.Cancelled, reason: "restarted", detail: "it was waiting at a dialog, and is started again"})
 	}
 	answers := t.Hold == task.Question && message != ""
+	// The answer to a reviewer's question is the reviewer's, and the task stays at its gate.
+	forReviewer := answers && t.Status != task.Active && t.Status != task.Ready && !t.Status.Unstarted() && f.lastRun(t.ID).Outcome == record.Question
 	if answers {
 		f.closeQuestion(t, message)
 		message = "You asked: " + t.HoldReason + "\n\nThe answer:\n\n" + message
@@ -141,7 +143,7 @@ func (f *Fleet) Retry(ctx context.Context, caller api.Caller, req api.RetryReque
 	f.closeGate(t.ID)
 	if t, err = f.Board.Update(t.ID, func(t *task.Task) error {
 		r.assign(t, base)
-		if t.Hold, t.HoldReason = "", ""; message != "" && !t.Status.Unstarted() {
+		if t.Hold, t.HoldReason = "", ""; message != "" && !t.Status.Unstarted() && !forReviewer {
 			t.Status = task.Active
 		}
 		return nil
@@ -168,8 +170,8 @@ func (f *Fleet) Retry(ctx context.Context, caller api.Caller, req api.RetryReque
 		if o.Options.Attended = req.Attended; req.Budget != 0 {
 			o.Options.Account = r.Account
 		}
-		if o.Rounds, o.Repairs, o.Rejected = 0, 0, ""; answers && len(o.Merges) > 0 {
-			o.ForFixer = message
+		if o.Rounds, o.Repairs, o.Rejected = 0, 0, ""; forReviewer || answers && len(o.Merges) > 0 {
+			o.Answer = message
 			return nil
 		}
 		if t.Status != task.Active || len(o.Merges) > 0 && message == "" {
@@ -196,7 +198,7 @@ func (f *Fleet) Land(ctx context.Context, caller api.Caller, req api.LandRequest
 		return api.Cursor{}, err
 	}
 	for _, t := range tasks {
-		if t.Hold == "" {
+		if t.Hold == "" || r.repeats(t) {
 			continue
 		}
 		f.closeGate(t.ID)

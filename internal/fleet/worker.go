@@ -102,6 +102,9 @@ func (w *worker) step(ctx context.Context) error {
 	case t.Status.Closed(), t.Status == task.Icebox:
 		return pause{}
 	case t.Hold != "":
+		if own := w.job.get().Holding; own != nil && own.Reason == t.HoldReason {
+			return pause{note: own.Reason, gate: own.Gate}
+		}
 		return pause{gate: true}
 	case t.Status == task.Planned:
 		return w.pass()
@@ -111,7 +114,9 @@ func (w *worker) step(ctx context.Context) error {
 		w.releaseSlot()
 		return w.land(ctx)
 	}
-	w.releaseSlot()
+	if !w.midRun(w.task.ID) {
+		w.releaseSlot()
+	}
 	return w.gate(ctx)
 }
 
@@ -129,6 +134,7 @@ func (w *worker) rest(why error) {
 	}
 	p.note = w.batch.env.Mask(p.note)
 	if p.hold != "" {
+		w.job.record(func(o *order) { o.Holding = &holding{p.note, p.gate} })
 		err := w.update(func(t *task.Task) {
 			if !t.Status.Closed() {
 				t.Hold, t.HoldReason = p.hold, p.note

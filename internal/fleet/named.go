@@ -1,0 +1,43 @@
+package fleet
+
+import (
+	"context"
+	"strings"
+
+	"muster/fault"
+	"muster/internal/api"
+	"muster/internal/shell"
+	"muster/internal/task"
+	"muster/worktree"
+)
+
+// Worktree returns a task's worktree, or else one of that name for a person's
+// own use, which it makes and sets up if need be.
+func (f *Fleet) Worktree(ctx context.Context, caller api.Caller, name string) (worktree.Worktree, error) {
+	if t, err := f.Board.Task(name); err == nil && f.treeOf(t).Exists() {
+		return f.treeOf(t), nil
+	}
+	tree := f.treeOf(task.Task{ID: name})
+	if number, ok := strings.CutPrefix(name, "t"); ok && number != "" && strings.Trim(number, "0123456789") == "" {
+		return tree, fault.New(NoBranch, "names like %q are for tasks, and that one has no worktree", name).WithHint("choose another name")
+	}
+	if tree.Exists() {
+		return tree, nil
+	}
+	r, err := f.newRequest(caller, api.WorkRequest{})
+	if err != nil {
+		return tree, err
+	}
+	base, err := f.defaultBase(ctx, r.settings, caller.Dir)
+	if err != nil {
+		return tree, err
+	}
+	if _, _, err := r.repo.Create(ctx, worktree.Spec{Path: tree.Path, Branch: tree.Branch, Start: base, From: caller.Dir}); err != nil || r.settings.Setup == "" {
+		return tree, err
+	}
+	err = runSetup(ctx, shell.Command{Line: r.settings.Setup, Dir: tree.Path, Env: r.env, Bound: r.settings.Limits.Command.Or(0)})
+	if err != nil {
+		_ = r.repo.Remove(context.WithoutCancel(ctx), tree) // so that the next try sets it up again
+	}
+	return tree, err
+}
