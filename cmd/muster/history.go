@@ -15,22 +15,16 @@ import (
 
 	"muster/internal/api"
 	"muster/internal/duration"
+	"muster/internal/hours"
 	"muster/internal/record"
 )
 
 func sinceFlag(cmd *cobra.Command, since *time.Time) {
 	cmd.Flags().Func("since", "only from this `time` on: 8h, 2d, 2027-01-31 or \"2027-01-31 22:00\"", func(text string) error {
-		for _, layout := range []string{time.DateOnly, "2006-01-02 15:04", time.DateTime, time.RFC3339} {
-			if at, err := time.ParseInLocation(layout, text, time.Local); err == nil {
-				*since = at
-				return nil
-			}
-		}
-		ago, err := duration.Parse(text)
-		if err != nil {
+		var ok bool
+		if *since, ok = hours.Since(text, time.Now()); !ok {
 			return errors.New("it is a duration such as 8h, or a date such as 2027-01-31")
 		}
-		*since = time.Now().Add(-time.Duration(ago))
 		return nil
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"muster/internal/budget"
 	"muster/internal/config"
 	"muster/internal/environ"
+	"muster/internal/hours"
 	"muster/internal/project"
 	"muster/internal/provider"
 	"muster/internal/pulse"
@@ -59,7 +60,7 @@ func (b *Books) Allowance(caps budget.Caps, of record.Account, limit float64, no
 
 // gauges measures the day's spending: in all, and then by each of some roles.
 func (b *Books) gauges(caps budget.Caps, capped []string, now time.Time) (gauges []budget.Gauge, _ error) {
-	start, _ := budget.Day(now)
+	start, _ := hours.Day(now)
 	for _, role := range append([]string{""}, capped...) {
 		spent, err := b.Store.Unattended(start, role)
 		if err != nil {
@@ -102,7 +103,7 @@ func (b *Books) Today(_ context.Context, caller api.Caller, _ api.None) (api.Spe
 		return api.Spend{}, err
 	}
 	spend := api.Spend{Daily: gauges[0], Roles: gauges[1:], Outages: []api.Outage{}}
-	_, spend.Resets = budget.Day(now)
+	_, spend.Resets = hours.Day(now)
 	outages, err := b.outages().All()
 	for _, o := range outages {
 		if back := settings.Providers.Back(o); back.After(now) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"muster/internal/hours"
 	"muster/internal/record"
 )
 
@@ -53,21 +54,6 @@ func CheckAmount(usd float64) error {
 		return fmt.Errorf("%v is not a number of dollars above zero", usd)
 	}
 	return nil
-}
-
-// Day returns the start of now's day and of the next, in now's zone.
-func Day(now time.Time) (start, end time.Time) {
-	year, month, day := now.Date()
-	return midnight(year, month, day, now.Location()), midnight(year, month, day+1, now.Location())
-}
-
-// midnight is a day's first instant. Where the clocks skip 00:00, time.Date may give one of the day before.
-func midnight(year int, month time.Month, day int, zone *time.Location) time.Time {
-	t := time.Date(year, month, day, 0, 0, 0, 0, zone)
-	if t.Hour() > 12 {
-		_, t = t.ZoneBounds()
-	}
-	return t
 }
 
 // Kind names a cap. It is also the reason of a run that the cap stops.
@@ -157,7 +143,7 @@ func Decide(now time.Time, gauges ...Gauge) (d Decision) {
 		}
 	}
 	if d.Reached != nil && d.Reached.Kind != Request {
-		_, d.Until = Day(now)
+		_, d.Until = hours.Day(now)
 	}
 	return d
 }

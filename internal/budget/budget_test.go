@@ -4,27 +4,9 @@ import (
 	"math"
 	"testing"
 	"time"
-	_ "time/tzdata"
 
 	"muster/internal/record"
 )
-
-func TestDaysTileTheYearInAnyZone(t *testing.T) {
-	// Santiago and Havana change their clocks at midnight, and Lord Howe by half an hour.
-	for _, name := range []string{"UTC", "Europe/Oslo", "America/Santiago", "America/Havana", "Asia/Beirut", "Australia/Lord_Howe"} {
-		zone, err := time.LoadLocation(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for now := time.Date(2026, 1, 1, 0, 0, 0, 0, zone); now.Year() == 2026; now = now.Add(30 * time.Minute) {
-			start, end := Day(now)
-			sameDay := func(at time.Time) bool { return at.YearDay() == now.YearDay() }
-			if start.After(now) || !end.After(now) || !sameDay(start) || sameDay(start.Add(-time.Second)) || sameDay(end) || !sameDay(end.Add(-time.Second)) {
-				t.Fatalf("the day of %v runs from %v to %v", now, start, end)
-			}
-		}
-	}
-}
 
 func TestDecide(t *testing.T) {
 	caps := Caps{Daily: 50, Tokens: 5000, Roles: map[string]float64{"qa": 5}}

@@ -5,6 +5,7 @@ import (
 
 	"muster/detect"
 	"muster/internal/budget"
+	"muster/internal/hours"
 	"muster/internal/provider"
 	"muster/roles"
 )
@@ -35,7 +36,7 @@ func providerWait(route provider.Route) Wait {
 
 func (w Wait) String() string {
 	layout := time.TimeOnly
-	if _, midnight := budget.Day(time.Now()); !w.Until.Before(midnight) {
+	if _, midnight := hours.Day(time.Now()); !w.Until.Before(midnight) {
 		layout = "Mon 15:04"
 	}
 	return "waits until " + w.Until.Local().Format(layout) + ": " + w.Detail

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode"
 
 	"muster/internal/duration"
 )
@@ -64,6 +65,50 @@ func (s Span) End(t time.Time) time.Time {
 	return end
 }
 
+// When reads a moment that is to come: a delay (2h), the next time of day (07:30), or a date and time.
+func When(text string, now time.Time) (time.Time, error) {
+	if delay, ok := length(text); ok {
+		return now.Add(delay), nil
+	}
+	if at, err := time.Parse(clock, text); err == nil {
+		return next(minuteOf(at), now), nil
+	}
+	at, ok := dateAndTime(text, now.Location())
+	switch {
+	case !ok:
+		return at, fmt.Errorf("%q is not a time", text)
+	case at.Before(now):
+		return at, fmt.Errorf("%q has passed", text)
+	}
+	return at, nil
+}
+
+// Since reads where a search starts: so long ago (8h), or at a date with or without a time.
+func Since(text string, now time.Time) (time.Time, bool) {
+	if ago, ok := length(text); ok {
+		return now.Add(-ago), true
+	}
+	if date, err := time.Parse(time.DateOnly, text); err == nil {
+		return midnight(date.Year(), date.Month(), date.Day(), now.Location()), true
+	}
+	return dateAndTime(text, now.Location())
+}
+
+// length refuses a bare number. That would be milliseconds, where 9 may have meant nine o'clock or nine days.
+func length(text string) (time.Duration, bool) {
+	d, err := duration.Parse(text)
+	return time.Duration(d), err == nil && strings.ContainsFunc(text, unicode.IsLetter)
+}
+
+func dateAndTime(text string, zone *time.Location) (time.Time, bool) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02 15:04", "2006-01-02T15:04", time.DateTime} {
+		if at, err := time.ParseInLocation(layout, text, zone); err == nil {
+			return at, true
+		}
+	}
+	return time.Time{}, false
+}
+
 // next is when the clocks next reach a minute of the day, or skip it.
 func next(minute int, now time.Time) time.Time {
 	const day = 24 * 60
@@ -74,25 +119,6 @@ func next(minute int, now time.Time) time.Time {
 	return before.End(now)
 }
 
-// When reads a moment that is to come: a delay (2h), the next time of day (07:30), or a date and time.
-func When(text string, now time.Time) (time.Time, error) {
-	// A bare number would be milliseconds, where 9 may have meant nine o'clock.
-	if delay, err := duration.Parse(text); err == nil && strings.Trim(text, "0123456789 ") != "" {
-		return now.Add(time.Duration(delay)), nil
-	}
-	if at, err := time.Parse(clock, text); err == nil {
-		return next(minuteOf(at), now), nil
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02 15:04", "2006-01-02T15:04", time.DateTime} {
-		if at, err := time.ParseInLocation(layout, text, now.Location()); err == nil && at.Before(now) {
-			return at, fmt.Errorf("%q has passed", text)
-		} else if err == nil {
-			return at, nil
-		}
-	}
-	return time.Time{}, fmt.Errorf("%q is not a time", text)
-}
-
 // Brief shows a moment as shortly as now allows.
 func Brief(t, now time.Time) string {
 	if t = t.In(now.Location()); t.Format(time.DateOnly) == now.Format(time.DateOnly) {
@@ -101,11 +127,17 @@ func Brief(t, now time.Time) string {
 	return t.Format("Mon Jan 2 15:04")
 }
 
-// Midnight is when the next day begins.
-func Midnight(now time.Time) time.Time {
-	midnight := time.Date(now.Year(), now.Month(), now.Day()+1, 0, 0, 0, 0, now.Location())
-	if midnight.Day() == now.Day() {
-		return midnight.Add(time.Hour) // the clocks skip it
+// Day returns the start of now's day and of the next, in now's zone.
+func Day(now time.Time) (start, end time.Time) {
+	year, month, day := now.Date()
+	return midnight(year, month, day, now.Location()), midnight(year, month, day+1, now.Location())
+}
+
+// midnight is a day's first instant. Where the clocks skip 00:00, time.Date may give one of the day before.
+func midnight(year int, month time.Month, day int, zone *time.Location) time.Time {
+	t := time.Date(year, month, day, 0, 0, 0, 0, zone)
+	if t.Hour() > 12 {
+		_, t = t.ZoneBounds()
 	}
-	return midnight
+	return t
 }

@@ -21,9 +21,31 @@ func TestTimesFollowTheWallClock(t *testing.T) {
 			t.Errorf("%s is %v (%v)", text, at, err)
 		}
 	}
+	for text, want := range map[string]time.Duration{"2h": 2 * time.Hour, "2027-03-13": 23 * time.Hour, "2027-03-13 22:00": time.Hour, "9": 0, "soon": 0} {
+		if at, ok := Since(text, eve); ok != (want > 0) || ok && eve.Sub(at) != want {
+			t.Errorf("since %s is since %v (%v)", text, at, ok)
+		}
+	}
 	for _, text := range []string{"9", "soon", "2020-01-01 09:00"} {
 		if at, err := When(text, eve); err == nil {
 			t.Errorf("%s is taken as %v", text, at)
+		}
+	}
+}
+
+func TestDaysTileTheYearInAnyZone(t *testing.T) {
+	// Santiago and Havana change their clocks at midnight, and Lord Howe by half an hour.
+	for _, name := range []string{"UTC", "Europe/Oslo", "America/Santiago", "America/Havana", "Asia/Beirut", "Australia/Lord_Howe"} {
+		zone, err := time.LoadLocation(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for now := time.Date(2026, 1, 1, 0, 0, 0, 0, zone); now.Year() == 2026; now = now.Add(30 * time.Minute) {
+			start, end := Day(now)
+			sameDay := func(at time.Time) bool { return at.YearDay() == now.YearDay() }
+			if start.After(now) || !end.After(now) || !sameDay(start) || sameDay(start.Add(-time.Second)) || sameDay(end) || !sameDay(end.Add(-time.Second)) {
+				t.Fatalf("the day of %v runs from %v to %v", now, start, end)
+			}
 		}
 	}
 }
@@ -55,6 +77,9 @@ func FuzzRead(f *testing.F) {
 		at, err := When(text, now)
 		if err == nil && at.Before(now) {
 			t.Fatalf("at %v, %q is %v", now, text, at)
+		}
+		if since, ok := Since(text, now); ok && err == nil && !since.Equal(at) && now.Sub(since) != at.Sub(now) {
+			t.Fatalf("at %v, %q is %v looking ahead, and %v looking back", now, text, at, since)
 		}
 		if wanted, err := time.Parse(clock, text); err == nil {
 			skipped := at.IsDST() && !at.Add(-time.Minute).IsDST()

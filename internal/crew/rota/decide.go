@@ -262,7 +262,8 @@ func (d *decider) held(role Role, tick Tick) *Verdict {
 	case tick.Upkeep && world.New && world.Done < d.rules.UpkeepAfter:
 		return wait(time.Time{}, "waits until %d tasks are done", d.rules.UpkeepAfter)
 	case tick.Upkeep && !role.Advises && d.Today.Upkeep >= quota:
-		return wait(hours.Midnight(d.now), "upkeep has had its %d landings today", quota)
+		_, midnight := hours.Day(d.now)
+		return wait(midnight, "upkeep has had its %d landings today", quota)
 	}
 	if refusal, until := world.Admit(role.Name); refusal != "" {
 		return wait(until, "%s", refusal)
