@@ -46,10 +46,29 @@ func parseKey(dotted string) ([]string, error) {
 	if unknown, nearest := nearestKey(reflect.TypeFor[Settings](), key); unknown != strings.Join(key, ".") || nearest != strings.Join(key[:len(key)-1], ".") {
 		return nil, fault.New(Invalid, "unknown key %q; the nearest is %q", unknown, nearest).WithHint("`muster config` shows the settings")
 	}
-	if len(key) > 1 && key[0] == "gates" {
-		return nil, fault.New(Invalid, "%q does not say which gate", dotted).WithHint("edit that gate's table in the file")
+	if withinList(key) {
+		return nil, fault.New(Invalid, "%q does not say which item of its list", dotted).WithHint("set the whole list, or edit the file")
 	}
 	return key, nil
+}
+
+// withinList reports whether a known key, such as gates.name, leads through a list.
+func withinList(key []string) bool {
+	t := reflect.TypeFor[Settings]()
+	for _, part := range key {
+		if t.Kind() == reflect.Pointer {
+			t = t.Elem()
+		}
+		switch t.Kind() {
+		case reflect.Slice:
+			return true
+		case reflect.Map:
+			t = t.Elem()
+		case reflect.Struct:
+			t = nearestField(t, part).Type
+		}
+	}
+	return false
 }
 
 // File is the one that Set changes: the project's if there is a project.

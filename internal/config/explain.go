@@ -77,16 +77,20 @@ func nearestKey(t reflect.Type, key []string) (unknown, nearest string) {
 		if t.Kind() != reflect.Struct {
 			break
 		}
-		fields := slices.DeleteFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return keyOf(f) == "" })
-		closest := slices.MinFunc(fields, func(a, b reflect.StructField) int {
-			return cmp.Compare(levenshtein.ComputeDistance(part, keyOf(a)), levenshtein.ComputeDistance(part, keyOf(b)))
-		})
+		closest := nearestField(t, part)
 		if keyOf(closest) != part {
 			return strings.Join(key[:i+1], "."), strings.Join(append(slices.Clone(key[:i]), keyOf(closest)), ".")
 		}
 		t = closest.Type
 	}
 	return strings.Join(key, "."), strings.Join(key[:len(key)-1], ".")
+}
+
+func nearestField(t reflect.Type, part string) reflect.StructField {
+	fields := slices.DeleteFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return keyOf(f) == "" })
+	return slices.MinFunc(fields, func(a, b reflect.StructField) int {
+		return cmp.Compare(levenshtein.ComputeDistance(part, keyOf(a)), levenshtein.ComputeDistance(part, keyOf(b)))
+	})
 }
 
 func keyOf(field reflect.StructField) string {

@@ -40,6 +40,7 @@ func FuzzEdit(f *testing.F) {
 		f.Add(file, key, `sh -c "x"`)
 		f.Add(strings.ReplaceAll(file, "\n", "\r\n"), key, "90s")
 	}
+	f.Add("[[agents.pi.rules]]\nstate = 'idle'\n", "agents.pi.rules.state", "working")
 	f.Add("limits = {run = '1h'}\nsetup = \"\"\"\nmake # all\n\"\"\"", "setup", "two\nlines")
 	f.Fuzz(func(t *testing.T, text, dotted, value string) {
 		before, from := []byte(text), Sources{User: "config.toml"}

@@ -15,6 +15,7 @@ func FuzzAdd(f *testing.F) {
 	for _, seed := range []string{
 		"", "{}", `{"mcpServers": {"other": {"command": "x"}}}`, "// mine\r\n{\"mcp\": { /* none */ }, \"theme\": \"dark\",}\r\n",
 		`{"mcp": {}, "mcp": {"a": 1}}`, "model = \"o3\" # mine\n[mcp_servers.other]\ncommand = 'x'", "mcp_servers = {}\n",
+		"[MCP_SERVERS.muster]\n", "[[mcp_servers]]\n", `{"mcp": "{\"muster\": 1}"}`,
 	} {
 		f.Add([]byte(seed))
 	}

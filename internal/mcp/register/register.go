@@ -139,7 +139,7 @@ func addToJSON(key, entry string) func([]byte) ([]byte, error) {
 			}
 		}
 		switch {
-		case servers.Get("muster").Exists():
+		case servers.IsObject() && servers.Get("muster").Exists():
 			return settings, nil
 		case servers.IsObject():
 			return addMember(settings, plain, servers.Index, "    ", `"muster": `+entry), nil
@@ -160,12 +160,9 @@ func addMember(settings, plain []byte, brace int, indent, member string) []byte 
 }
 
 func addToTOML(settings []byte) ([]byte, error) {
-	var parsed struct {
-		Servers struct {
-			Muster *struct{} `toml:"muster"`
-		} `toml:"mcp_servers"`
-	}
-	if err := toml.Unmarshal(settings, &parsed); err != nil || parsed.Servers.Muster != nil {
+	var parsed map[string]any // a struct would match keys in any case, which codex does not
+	err := toml.Unmarshal(settings, &parsed)
+	if servers, _ := parsed["mcp_servers"].(map[string]any); err != nil || servers["muster"] != nil {
 		return settings, err
 	}
 	gap := "\n"
@@ -174,7 +171,10 @@ func addToTOML(settings []byte) ([]byte, error) {
 	} else if !bytes.HasSuffix(settings, []byte("\n")) {
 		gap = "\n\n"
 	}
+	if _, isList := parsed["mcp_servers"].([]any); isList {
+		return nil, errors.New(`"mcp_servers" is a list, and not a table`)
+	}
 	// An inline mcp_servers cannot be extended by a table, which shows here.
 	settings = insert(settings, len(settings), gap+codexEntry)
-	return settings, toml.Unmarshal(settings, &parsed)
+	return settings, toml.Unmarshal(settings, new(map[string]any))
 }
