@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -14,10 +13,8 @@ import (
 
 // Result is a plan as the board has it.
 type Result struct {
-	Tasks    []task.Task `json:"tasks"` // in the plan's order, done ones too
-	Warnings []string    `json:"warnings"`
-	Added    int         `json:"added"`
-	Updated  int         `json:"updated"`
+	Tasks    []task.Task // in the plan's order, done ones too
+	Warnings []string
 }
 
 // Apply puts a plan on the board in one batch. Tasks that an earlier import
@@ -101,28 +98,24 @@ func (a *application) run() error {
 	}
 	for i, t := range a.plan.Tasks {
 		t.Epic = epicIDs[t.Epic]
-		if err := a.store(t, matched[i], inPlan); err != nil {
+		if err := a.store(t, matched[i].ID == "", inPlan); err != nil {
 			return fmt.Errorf("%s: %w", t.ID, err)
 		}
 	}
 	return nil
 }
 
-// store writes one of the plan's tasks over its match, or as a new one if that is the zero task.
-func (a *application) store(planned, match task.Task, inPlan map[string]bool) (err error) {
+// store writes one of the plan's tasks under the id that it was given.
+func (a *application) store(planned task.Task, isNew bool, inPlan map[string]bool) (err error) {
 	stored := task.Task{Status: task.Planned}
-	if match.ID == "" {
+	if isNew {
 		a.merge(&stored, planned, inPlan)
 		stored, err = a.tx.AddAs(a.ids[planned.ID], stored)
-		a.result.Added++
 	} else {
-		stored, err = a.tx.Update(match.ID, func(t *task.Task) error {
+		stored, err = a.tx.Update(a.ids[planned.ID], func(t *task.Task) error {
 			a.merge(t, planned, inPlan)
 			return nil
 		})
-		if !reflect.DeepEqual(stored, match) {
-			a.result.Updated++
-		}
 	}
 	a.result.Tasks = append(a.result.Tasks, stored)
 	return err

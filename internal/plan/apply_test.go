@@ -57,16 +57,16 @@ func TestImportingAgainChangesNothing(t *testing.T) {
 		equal(t, total, len(must(p.board.Tasks())))
 		first := must(Apply(p.board, plan, false))
 		equal(t, outlineOf(Plan{Tasks: dry.Tasks}), outlineOf(Plan{Tasks: first.Tasks}))
-		equal(t, len(want.tasks), first.Added)
+		equal(t, len(want.tasks), len(first.Tasks))
 		for i, stored := range first.Tasks {
 			equal(t, plan.Tasks[i].Description, stored.Description)
 		}
 		must(0, p.board.Flush(t.Context()))
 		tip := p.git.Git("rev-parse", "muster-board")
-		equal(t, Result{Tasks: first.Tasks, Warnings: first.Warnings}, must(Apply(p.board, plan, false)))
+		equal(t, first, must(Apply(p.board, plan, false)))
 		must(0, p.board.Flush(t.Context()))
 		equal(t, tip, p.git.Git("rev-parse", "muster-board"))
-		total += first.Added
+		total += len(first.Tasks)
 	}
 	equal(t, len(samples)+1, strings.Count(p.git.Git("log", "--oneline", "muster-board"), "\n")+1)
 }

@@ -22,8 +22,12 @@ func must[T any](value T, err error) T {
 }
 
 func readText(content string) (Plan, error) {
+	return readWith(func(d *draft) error { return d.readMarkdown(content) })
+}
+
+func readWith(read func(*draft) error) (Plan, error) {
 	d := &draft{name: "plan.md"}
-	if err := d.readMarkdown(content); err != nil {
+	if err := read(d); err != nil {
 		return Plan{}, err
 	}
 	return d.finish()
@@ -266,28 +270,40 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+// Each text is tried as a plan, a Markdown card and JSON cards.
 func FuzzRead(f *testing.F) {
-	for _, name := range must(filepath.Glob("testdata/*.md")) {
-		f.Add(string(must(os.ReadFile(name))))
+	for _, pattern := range []string{"testdata/*.md", "testdata/*/*/*/*"} {
+		for _, name := range must(filepath.Glob(pattern)) {
+			f.Add(string(must(os.ReadFile(name))))
+		}
 	}
+	f.Add(`[{"id": 1, "title": "One"}, {"id": "t2", "title": ["Two"], "depends_on": [1, null], "subtasks": ["a", {"text": "b"}]}]`)
 	f.Fuzz(func(t *testing.T, content string) {
-		p, err := readText(content)
-		if err != nil {
-			return
-		}
-		ids := map[string]bool{}
-		for _, task := range p.Tasks {
-			if strings.TrimSpace(task.Title) == "" || ids[task.ID] {
-				t.Fatalf("no title, or a repeated id: %+v", task)
-			}
-			ids[task.ID] = true
-		}
-		for _, task := range p.Tasks {
-			for _, id := range task.After {
-				if !ids[id] {
-					t.Fatalf("%s comes after %q, which is not there", task.ID, id)
-				}
+		for _, read := range []func(*draft) error{
+			func(d *draft) error { return d.readMarkdown(content) },
+			func(d *draft) error { return d.readMarkdownCard("card.md", content) },
+			func(d *draft) error { return d.readJSON("cards.json", content) },
+		} {
+			if p, err := readWith(read); err == nil {
+				checkWhole(t, p)
 			}
 		}
 	})
+}
+
+func checkWhole(t *testing.T, p Plan) {
+	ids := map[string]bool{}
+	for _, task := range p.Tasks {
+		if strings.TrimSpace(task.Title) == "" || ids[task.ID] {
+			t.Fatalf("no title, or a repeated id: %+v", task)
+		}
+		ids[task.ID] = true
+	}
+	for _, task := range p.Tasks {
+		for _, id := range task.After {
+			if !ids[id] {
+				t.Fatalf("%s comes after %q, which is not there", task.ID, id)
+			}
+		}
+	}
 }
