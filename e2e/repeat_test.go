@@ -63,4 +63,8 @@ func TestACallWhoseAnswerIsLostInACrashHappensOnce(t *testing.T) {
 		p.same("what was added", []any{added.Task.ID, err}, []any{want, nil})
 	}
 	p.same("tasks", len(p.list()), 3)
+
+	epic, err := api.EpicAdd.Call(t.Context(), crashingClient(t, p.Sandbox, func() {}), task.Epic{Title: "Search"})
+	p.same("the epic", []any{epic.Epic.ID, err}, []any{"search", nil})
+	p.JSON("epic", "add", "Search").Exits(1)
 }

@@ -11,13 +11,13 @@ var (
 	TaskShow    = Op[ID, TaskDetail]{Name: "task.show", Repeatable: true}
 	TaskList    = Op[TaskListRequest, Tasks]{Name: "task.list", Repeatable: true}
 	TaskNext    = Op[None, NextResult]{Name: "task.next", Repeatable: true}
-	TaskEdit    = Op[TaskEditRequest, TaskResult]{Name: "task.edit"}
+	TaskEdit    = Op[TaskEditRequest, TaskResult]{Name: "task.edit", Repeatable: true}
 	TaskMove    = Op[TaskMoveRequest, TaskResult]{Name: "task.move", Repeatable: true}
 	TaskHold    = Op[TaskHoldRequest, TaskResult]{Name: "task.hold", Repeatable: true}
 	TaskRelease = Op[ID, TaskResult]{Name: "task.release", Repeatable: true}
 	TaskRemove  = Op[ID, TaskResult]{Name: "task.remove"}
 
-	EpicAdd     = Op[task.Epic, EpicResult]{Name: "epic.add"}
+	EpicAdd     = Op[task.Epic, EpicResult]{Name: "epic.add", Repeatable: true}
 	EpicList    = Op[TaskListRequest, Epics]{Name: "epic.list", Repeatable: true}
 	EpicShow    = Op[ID, EpicResult]{Name: "epic.show", Repeatable: true}
 	EpicArchive = Op[EpicArchiveRequest, EpicResult]{Name: "epic.archive", Repeatable: true}

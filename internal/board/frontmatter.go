@@ -63,6 +63,7 @@ func epicFields(e *task.Epic) []field {
 		{"plan", (*scalar)(&e.Source.Plan)},
 		{"plan_key", (*scalar)(&e.Source.Key)},
 		{"created", (*timestamp)(&e.Created)},
+		{"call", (*scalar)(&e.Call)},
 	}
 }
 

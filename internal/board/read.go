@@ -15,7 +15,12 @@ import (
 
 // Tasks returns every task, hidden ones too, in the order of their ids. It
 // fails while any file is corrupt.
-func (b *Board) Tasks() ([]task.Task, error) {
+func (b *Board) Tasks() ([]task.Task, error) { return b.each(task.Task.Clone) }
+
+// Outlines is Tasks, without their long text.
+func (b *Board) Outlines() ([]task.Task, error) { return b.each(task.Task.Outline) }
+
+func (b *Board) each(copyOf func(task.Task) task.Task) ([]task.Task, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if err := b.corruption(); err != nil {
@@ -24,7 +29,7 @@ func (b *Board) Tasks() ([]task.Task, error) {
 	names := b.taskNames()
 	tasks := make([]task.Task, len(names))
 	for i, name := range names {
-		tasks[i] = b.files[name].task.Clone()
+		tasks[i] = copyOf(*b.files[name].task)
 	}
 	return tasks, nil
 }
@@ -34,6 +39,18 @@ func (b *Board) Task(id string) (task.Task, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.taskIn(id, b.files[taskName(id)])
+}
+
+// MadeBy returns the task that an API call made, if there is one.
+func (b *Board) MadeBy(call string) (task.Task, bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, f := range b.files {
+		if call != "" && f.task != nil && f.task.Call == call {
+			return f.task.Clone(), true
+		}
+	}
+	return task.Task{}, false
 }
 
 func (b *Board) taskIn(id string, f *file) (task.Task, error) {

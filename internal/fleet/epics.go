@@ -8,11 +8,12 @@ import (
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/board"
+	"muster/internal/plan"
 	"muster/internal/task"
 )
 
-// AddEpic puts an epic on the board.
-func (f *Fleet) AddEpic(_ context.Context, _ api.Caller, epic task.Epic) (api.EpicResult, error) {
+// AddEpic puts an epic on the board, unless an earlier attempt at the same call has.
+func (f *Fleet) AddEpic(_ context.Context, caller api.Caller, epic task.Epic) (api.EpicResult, error) {
 	var added task.Epic
 	err := f.Board.Batch(func(tx *board.Tx) error {
 		all, err := tx.Epics()
@@ -20,11 +21,16 @@ func (f *Fleet) AddEpic(_ context.Context, _ api.Caller, epic task.Epic) (api.Ep
 			return err
 		}
 		for _, other := range all {
+			if other.Call != "" && other.Call == caller.Call {
+				added = other
+				return nil
+			}
 			if !other.Archived && strings.EqualFold(other.Title, strings.TrimSpace(epic.Title)) {
 				return fault.New(task.Invalid, "epic %s already has the title %q", other.ID, other.Title).
 					WithHint("add to it with `muster task add TITLE --epic %s`, or choose another title", other.ID)
 			}
 		}
+		epic.Call = caller.Call
 		added, err = tx.AddEpic(epic)
 		return err
 	})
@@ -59,23 +65,11 @@ func (f *Fleet) Import(ctx context.Context, caller api.Caller, req api.ImportReq
 	if err != nil {
 		return api.Imported{}, err
 	}
-	result, err := f.importPlan(req.Path, req.DryRun)
-	imported := api.Imported{Tasks: result.Tasks, Warnings: append([]string{}, result.Warnings...)}
-	if err != nil || req.DryRun {
-		return imported, err
+	read, err := plan.Read(req.Path)
+	if err != nil {
+		return api.Imported{}, err
 	}
-	return imported, f.Board.Batch(func(tx *board.Tx) (err error) {
-		for i, t := range imported.Tasks {
-			if t.Base != "" || t.Status.Closed() {
-				continue
-			}
-			if imported.Tasks[i], err = tx.Update(t.ID, func(t *task.Task) error {
-				t.Base = base
-				return nil
-			}); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	read.Base = base
+	result, err := plan.Apply(f.Board, read, req.DryRun)
+	return api.Imported{Tasks: result.Tasks, Warnings: result.Warnings}, err
 }

@@ -70,12 +70,10 @@ func AddOnce(b *board.Board, t task.Task, call string, dry bool) (added task.Tas
 		write = b.Try
 	}
 	err = write(func(tx *board.Tx) (err error) {
-		all, _ := tx.Tasks() // whether a damaged board can take a task is for the write to say
-		if i := slices.IndexFunc(all, func(other task.Task) bool { return call != "" && other.Call == call }); i >= 0 {
-			added = all[i]
-			return nil
+		var made bool
+		if added, made = b.MadeBy(call); !made {
+			added, err = tx.Add(t)
 		}
-		added, err = tx.Add(t)
 		return err
 	})
 	return added, err
@@ -117,26 +115,20 @@ func (f *Fleet) ListTasks(_ context.Context, caller api.Caller, req api.TaskList
 		}
 		req.Epic = epic.ID
 	}
-	all, err := f.Board.Tasks()
-	list := api.Tasks{Tasks: make([]task.Task, 0, len(all)), Statuses: settings.Flow.Statuses()}
+	all, err := f.Board.Outlines()
+	if err != nil {
+		return api.Tasks{}, err
+	}
+	list := api.Tasks{Statuses: settings.Flow.Statuses()}
 	// A task may still be at a gate that the settings no longer have.
 	if req.Status != "" && !slices.Contains(list.Statuses, req.Status) && !slices.ContainsFunc(all, func(t task.Task) bool { return t.Status == req.Status }) {
 		return api.Tasks{}, settings.Flow.Unknown(req.Status)
 	}
-	for _, t := range all {
+	list.Tasks = slices.DeleteFunc(all, func(t task.Task) bool {
 		wanted := req.Status == t.Status || req.Status == "" && (req.All || !t.Status.Closed())
-		if wanted && !t.Hidden && (req.Epic == "" || req.Epic == t.Epic) {
-			list.Tasks = append(list.Tasks, outline(t))
-		}
-	}
-	return list, err
-}
-
-// outline is a task without its long text.
-func outline(t task.Task) task.Task {
-	t.Description, t.Specs, t.Notes = "", "", ""
-	t.InScope, t.OutOfScope, t.Criteria, t.Checks, t.Steps, t.Sections = nil, nil, nil, nil, nil, nil
-	return t
+		return !wanted || t.Hidden || req.Epic != "" && req.Epic != t.Epic
+	})
+	return list, nil
 }
 
 // NextTask gives the one next action.
@@ -154,7 +146,7 @@ func (f *Fleet) NextTask(_ context.Context, caller api.Caller, _ api.None) (api.
 	if next := f.work(action.Task).Next; len(next) > 0 && action.Kind != task.Land && action.Kind != task.Decide {
 		action.Command = next[0]
 	}
-	return api.NextResult{Task: new(outline(action.Task)), Action: action.Kind, Owner: action.Owner, Reason: action.Reason, Command: action.Command}, err
+	return api.NextResult{Task: new(action.Task.Outline()), Action: action.Kind, Owner: action.Owner, Reason: action.Reason, Command: action.Command}, err
 }
 
 func (f *Fleet) change(id string, change func(*task.Task) error) (api.TaskResult, error) {

@@ -11,6 +11,7 @@ type Epic struct {
 	Archived    bool      `json:"archived"`
 	Source      Source    `json:"source,omitzero"`
 	Created     time.Time `json:"created,omitzero"`
+	Call        string    `json:"-"` // as Task.Call
 
 	// These come from its tasks and are never stored.
 	Status Status `json:"status"`

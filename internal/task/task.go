@@ -107,6 +107,13 @@ func (t Task) Clone() Task {
 	return t
 }
 
+// Outline is a clone without the long text, for a listing.
+func (t Task) Outline() Task {
+	t.Description, t.Specs, t.Notes = "", "", ""
+	t.InScope, t.OutOfScope, t.Criteria, t.Checks, t.Steps, t.Sections = nil, nil, nil, nil, nil, nil
+	return t.Clone()
+}
+
 // Warnings says what an open task lacks for an agent to do it well.
 func (t Task) Warnings() []string {
 	if t.Status.Closed() || t.Hidden {
