@@ -244,7 +244,9 @@ func TestConcurrentWritersLoseNothing(t *testing.T) {
 func TestEpics(t *testing.T) {
 	f := open(t, gitrepo.New(t))
 	for _, want := range []string{"full-text-search", "full-text-search-2"} {
-		e, err := f.AddEpic(task.Epic{Title: "Full-text search", Description: "## Why\n\nNotes get lost."})
+		e, err := batched(f.Board, func(tx *Tx) (task.Epic, error) {
+			return tx.AddEpic(task.Epic{Title: "Full-text search", Description: "## Why\n\nNotes get lost."})
+		})
 		if f.ok(err); e.ID != want || e.Description != "## Why\n\nNotes get lost." {
 			t.Fatalf("got %+v, want %s", e, want)
 		}

@@ -41,11 +41,6 @@ func (b *Board) Remove(ids ...string) error {
 	return b.Batch(func(tx *Tx) error { return tx.Remove(ids...) })
 }
 
-// AddEpic adds an epic, as by [Tx.AddEpic].
-func (b *Board) AddEpic(e task.Epic) (task.Epic, error) {
-	return batched(b, func(tx *Tx) (task.Epic, error) { return tx.AddEpic(e) })
-}
-
 // ArchiveEpic archives an epic, named by id or title, that has no open tasks; or brings one back.
 func (b *Board) ArchiveEpic(name string, archived bool) (task.Epic, error) {
 	return batched(b, func(tx *Tx) (task.Epic, error) {

@@ -59,12 +59,6 @@ func (b *Books) Reset(ctx context.Context, caller api.Caller, _ api.None) (api.A
 	return report, b.window().Put("since", now)
 }
 
-// FailureDigest is what has gone wrong since a time, as Markdown for an agent, or "" if nothing has.
-func (b *Books) FailureDigest(since time.Time) (string, error) {
-	failures, err := b.Store.Failures(since)
-	return audit.Digest(failures), err
-}
-
 func filterOf(s api.Search) (store.Filter, error) {
 	if s.Limit < 0 || s.Limit > MaxLimit {
 		return store.Filter{}, fault.New(fault.Usage, "--limit %d is not between 1 and %d", s.Limit, MaxLimit).WithHint("give a number in that range")
