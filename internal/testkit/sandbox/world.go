@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/google/renameio/v2"
 	"github.com/pelletier/go-toml/v2"
 
 	"muster/internal/testkit"
@@ -107,7 +108,10 @@ func (w *World) writeSettings() error {
 	if err != nil {
 		return err
 	}
-	return testkit.WriteFile(w.SettingsFile(), string(text))
+	if err := os.MkdirAll(filepath.Dir(w.SettingsFile()), 0o777); err != nil {
+		return err
+	}
+	return renameio.WriteFile(w.SettingsFile(), text, 0o666) // a live server must not read half of it
 }
 
 // overlay merges tables within tables, changing none but base itself.
