@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"io"
 	"net"
+	"strings"
 	"time"
 
 	fastjson "github.com/segmentio/encoding/json"
@@ -140,6 +142,12 @@ func (op Op[Req, Res]) exchange(ctx context.Context, conn net.Conn, stream *Stre
 	// Decoding is most of a long listing's time, and this takes a third of the standard library's.
 	if err := fastjson.Unmarshal(answer, &r.response); err != nil {
 		r.Error = fault.New(Incompatible, "the server's answer cannot be read: %w", err).WithHint(restartHint)
+	} else if b, ok := any(&r.Result).(bulky); ok {
+		var text strings.Builder
+		text.Grow(int(min(max(r.Bulk, 0), MaxRequest)))
+		_, err = io.CopyN(&text, stream, r.Bulk)
+		*b.bulk() = text.String()
+		return r, err
 	}
 	return r, nil
 }

@@ -149,5 +149,11 @@ func respond[Res any](stream *Stream, res Res, err error) {
 		_ = json.NewEncoder(stream).Encode(response[*None]{Error: fault.From(err)})
 		return
 	}
-	_ = json.NewEncoder(stream).Encode(response[Res]{Result: res})
+	var text string
+	if b, ok := any(&res).(bulky); ok {
+		text, *b.bulk() = *b.bulk(), ""
+	}
+	if json.NewEncoder(stream).Encode(response[Res]{Result: res, Bulk: int64(len(text))}) == nil && text != "" {
+		_, _ = io.WriteString(stream, text)
+	}
 }

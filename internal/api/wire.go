@@ -2,9 +2,9 @@
 // declared once, as an Op, and every front end calls it.
 //
 // A call is one connection over any byte stream, carrying lines of JSON: the
-// client's request, the server's greeting, then its response. Hanging up
-// cancels the call. A connection that ends before the greeting was never
-// served, so trying again is safe, unless it was the link that failed: see ErrLinkLost.
+// client's request, the server's greeting, then its response (see bulky).
+// Hanging up cancels the call. A connection that ends before the greeting was
+// never served, so trying again is safe, unless it was the link that failed: see ErrLinkLost.
 package api
 
 import (
@@ -60,7 +60,15 @@ type greeting struct {
 type response[Res any] struct {
 	Result Res          `json:"result"`
 	Error  *fault.Error `json:"error,omitempty"`
+	// Bulk is the size of a bulky result's text, which follows the response's line.
+	Bulk int64 `json:"bulk,omitempty"`
 }
+
+// bulky is a result with a text that can run to megabytes. That travels as it
+// is, since quoting it for JSON and back would take most of the call's time.
+type bulky interface{ bulk() *string }
+
+func (t *Text) bulk() *string { return &t.Text }
 
 // Stream is a connection that an operation keeps after its response.
 type Stream struct {

@@ -1,6 +1,9 @@
 package screen
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // Row returns the cells of row y, one for each column, to be read only. For a
 // visible row they are the screen's own, valid until the next Write or Resize.
@@ -86,14 +89,18 @@ func (s *Screen) textEnd(start int) int {
 }
 
 func (s *Screen) text(start, end int, unwrap bool) string {
-	var text []byte
+	var text strings.Builder
+	var line []byte
 	for y := start; y < end; y++ {
-		text = s.appendText(text, y)
+		line = s.appendText(line, y)
 		if !unwrap || !s.Wrapped(y) || y == end-1 {
-			text = append(bytes.TrimRight(text, " "), '\n')
+			text.Grow(len(line) + 1) // which doubles, where Write would grow by a quarter
+			text.Write(bytes.TrimRight(line, " "))
+			text.WriteByte('\n')
+			line = line[:0]
 		}
 	}
-	return string(bytes.TrimSuffix(text, []byte{'\n'}))
+	return strings.TrimSuffix(text.String(), "\n")
 }
 
 // appendText appends the text of row y. A wrapped row keeps its trailing blanks.
