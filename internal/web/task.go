@@ -35,16 +35,25 @@ func (s *site) taskPage(r *http.Request) (page, error) {
 	}
 	before, err := api.WorkReport.Call(ctx, s.Client, api.TaskIDs{Tasks: detail.Task.After})
 	epics, epicsErr := api.EpicList.Call(ctx, s.Client, api.TaskListRequest{All: true})
-	view := taskView{TaskDetail: detail, Prerequisites: before.Tasks, Epics: epics.Epics}
+	view := taskView{TaskDetail: detail, Prerequisites: before.Tasks, Epics: epics.Epics, StepsText: textOf(detail.Task.Steps)}
 	for i, step := range detail.Task.Steps {
 		view.Steps = append(view.Steps, stepView{step, i + 1})
 		if step.Done {
 			view.StepsDone++
-			view.StepsText += ticked
 		}
-		view.StepsText += step.Text + "\n"
 	}
 	return page{Template: "task", Title: detail.Task.Title, Section: "/board", View: view}, cmp.Or(err, epicsErr)
+}
+
+func textOf(steps []task.Step) string {
+	var text strings.Builder
+	for _, step := range steps {
+		if step.Done {
+			text.WriteString(ticked)
+		}
+		text.WriteString(step.Text + "\n")
+	}
+	return text.String()
 }
 
 func stepsOf(text string) []task.Step {
