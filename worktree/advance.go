@@ -40,7 +40,7 @@ func (r *Repo) Advance(ctx context.Context, base, from, to string) error {
 			return nil
 		}
 		// Another writer may have come first, or only a hook may have failed.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+		ctx, cancel := afterwards(ctx)
 		defer cancel()
 		if done, err := r.arrived(ctx, base, from, to); done || err != nil {
 			return err
@@ -96,9 +96,7 @@ func (r *Repo) fastForward(ctx context.Context, w Worktree, from, to string) err
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(updateGrace, cancel) })()
 
-	// The plain form overwrites ignored files, and mergeOptions could turn it into a squash.
-	failure := r.Git().In(w.Path).WithConfig("branch."+w.Branch+".mergeOptions=").WithVars("GIT_REFLOG_ACTION=muster: land").
-		do(patient, "merge", "-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore", to)
+	failure := mergeForward(patient, r.Git().In(w.Path).WithVars("GIT_REFLOG_ACTION=muster: land"), w.Branch, to)
 	if !fault.Is(failure, GitFailed) {
 		return failure
 	}
@@ -106,8 +104,27 @@ func (r *Repo) fastForward(ctx context.Context, w Worktree, from, to string) err
 	if err != nil || len(files) == 0 {
 		return failure
 	}
-	return filesError{fault.New(EditsInTheWay, "landing on %s would overwrite your files in %s: %s", w.Branch, w.Path, Name(files)).
-		WithHint("commit, stash or move them, then land again").Temporary(), files}
+	return fault.New(EditsInTheWay, "landing on %s would overwrite your files in %s: %s", w.Branch, w.Path, Name(files)).
+		WithHint("commit, stash or move them, then land again").Temporary()
+}
+
+// mergeForward runs the post-merge hook apart from the merge, which would hand it the lock.
+func mergeForward(ctx context.Context, git Git, branch, to string) error {
+	// The plain form overwrites ignored files, and mergeOptions could turn it into a squash.
+	git = git.WithConfig("branch." + branch + ".mergeOptions=")
+	merge := []string{"merge", "-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore", to}
+	veto, err := git.Run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks/reference-transaction")
+	if err != nil {
+		return err
+	}
+	if exists(veto) { // Only the merge itself can ask this one.
+		return git.do(ctx, merge...)
+	}
+	if err := git.WithoutHooks().do(ctx, merge...); err != nil {
+		return err
+	}
+	_ = git.hook(ctx, "post-merge", "0") // As for git, it cannot undo the merge.
+	return nil
 }
 
 // inTheWay works out which files made git refuse. Its own list is prose, and cut short.

@@ -175,9 +175,3 @@ func (r *Repo) commitOnTip(ctx context.Context, branch string, c Change) (tip st
 	}
 	return r.Commit(ctx, c)
 }
-
-// Who commits when the user has no identity.
-const (
-	ownName  = "muster"
-	ownEmail = "muster@localhost"
-)

@@ -195,7 +195,7 @@ func TestPrerequisitesAreMergedIntoTheStart(t *testing.T) {
 	spec.Also = []string{a, clash}
 	_, _, err := r.Create(t.Context(), spec)
 	fails(t, err, worktree.Conflict, "prerequisites")
-	same(t, "files", worktree.Files(err), "a")
+	same(t, "files", named(err), "a")
 	noDebris(t, g, spec)
 
 	spec.Also = []string{a, b, g.Head()}
@@ -313,5 +313,26 @@ func TestGitWritableExistsAndLeavesOutTheBase(t *testing.T) {
 	same(t, "dirs", dirs, g.Path(".git/worktrees/t1"), g.Path(".git/objects"), g.Path(".git/refs/heads/muster"), g.Path(".git/logs/refs/heads/muster"))
 	for _, dir := range dirs {
 		equal(t, dir+" exists", exists(dir), true)
+	}
+}
+
+func TestAWorktreeDoesNotExistUntilItIsWhole(t *testing.T) {
+	t.Parallel()
+	g, spec := gitrepo.New(t), taskSpec(t)
+	r, w := open(t, g), worktree.Worktree{Path: spec.Path, Branch: spec.Branch}
+	g.Write(".git/hooks/post-checkout", "#!/bin/sh\ntouch waiting\nwhile [ -e waiting ]; do sleep 0.01; done\n")
+	ok(t, os.Chmod(g.Path(".git/hooks/post-checkout"), 0o755))
+	for _, step := range []string{"created", "restored"} {
+		made, waiting := make(chan error, 1), spec.Path+"/waiting"
+		go func() {
+			_, _, err := r.Create(t.Context(), spec)
+			made <- err
+		}()
+		eventually(t, "the hook runs", func() bool { return exists(waiting) })
+		equal(t, "exists while being "+step, w.Exists(), false)
+		ok(t, os.Remove(waiting))
+		ok(t, <-made)
+		equal(t, "exists once "+step, w.Exists(), true)
+		ok(t, os.RemoveAll(spec.Path))
 	}
 }

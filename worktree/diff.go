@@ -119,13 +119,3 @@ func (r *Repo) CodeChanged(ctx context.Context, start, tip string) (bool, error)
 	}
 	return false, err
 }
-
-// Subjects lists the commits that changed code after start, oldest first, without merges.
-func (r *Repo) Subjects(ctx context.Context, start, tip string) ([]string, error) {
-	if err := r.ids(ctx, &start, &tip); err != nil {
-		return nil, err
-	}
-	out, err := r.Git().Run(ctx, "rev-list", "--reverse", "--no-merges", "--full-history", "--encoding=UTF-8",
-		"--no-commit-header", "--format=%s", start+".."+tip, "--", notResults)
-	return splitLines(out), err
-}

@@ -50,9 +50,6 @@ func TestDiffsLeaveOutResults(t *testing.T) {
 	paths, err := r.ChangedPaths(ctx, start, w.Branch)
 	ok(t, err)
 	same(t, "paths", paths, ":a\tb.md", "README.md", "gone", "image")
-	subjects, err := r.Subjects(ctx, start, w.Branch)
-	ok(t, err)
-	same(t, "subjects", subjects, "Write image")
 }
 
 func TestPatchIDFollowsTheChangeNotItsPlace(t *testing.T) {

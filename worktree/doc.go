@@ -8,6 +8,5 @@
 // Bookkeeping commits and merges are built from objects alone, so hooks, sparse patterns
 // and the state of any checkout cannot break them.
 //
-// Failures are [muster/fault] errors. Those about particular files also carry them:
-// see [Files].
+// Failures are [muster/fault] errors, which name the files that they are about.
 package worktree

@@ -40,19 +40,6 @@ const (
 	PushRejected    fault.Code = "push_rejected"
 )
 
-type filesError struct {
-	error
-	files []string
-}
-
-func (e filesError) Unwrap() error { return e.error }
-
-// Files returns every path that a [Conflict], [EditsInTheWay] or [Uncommitted] error is about.
-func Files(err error) []string {
-	about, _ := errors.AsType[filesError](err)
-	return about.files
-}
-
 // Name lists paths for a message: the first few, quoted if they are not plain text.
 func Name(paths []string) string {
 	const shown = 10

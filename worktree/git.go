@@ -19,6 +19,9 @@ const DefaultTimeout = 10 * time.Minute
 // stopGrace is how long git has to remove its lock files once told to stop.
 const stopGrace = 2 * time.Second
 
+// cleanupTimeout bounds work that goes on after its caller has given up.
+const cleanupTimeout = 30 * time.Second
+
 // maxStderr bounds what is kept of git's, and its hooks', complaints.
 const maxStderr = 64 << 10
 
@@ -116,6 +119,12 @@ func (g Git) do(ctx context.Context, args ...string) error {
 	return g.stream(ctx, nil, args...) // not a pipe, which would end git halfway should this process die
 }
 
+// hook runs one of the repository's hooks, if it has it, without the lock: it may start a daemon.
+func (g Git) hook(ctx context.Context, name string, args ...string) error {
+	g.held = nil
+	return g.do(ctx, append([]string{"hook", "run", "--ignore-missing", name, "--"}, args...)...)
+}
+
 func saidNo(err error) bool {
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	return ok && exit.ExitCode() == 1
@@ -127,6 +136,8 @@ func (g Git) stream(ctx context.Context, stdout io.Writer, args ...string) error
 
 	// Automatic gc would outlive the call, and prunes ref directories that sandboxes hold open.
 	argv := []string{"-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.quotePath=false"}
+	// Left to itself git syncs no loose object or ref, and a power cut could take a commit whose worktree is gone.
+	argv = append(argv, "-c", "core.fsync=loose-object,reference", "-c", "core.fsyncMethod=batch")
 	for _, setting := range g.config {
 		argv = append(argv, "-c", setting)
 	}
@@ -165,6 +176,10 @@ func bounded(ctx context.Context) (context.Context, context.CancelFunc) {
 		return context.WithCancel(ctx)
 	}
 	return context.WithTimeout(ctx, DefaultTimeout)
+}
+
+func afterwards(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 }
 
 // environment drops what would point git at another repository or change its output,

@@ -58,10 +58,8 @@ func (r *Repo) included(ctx context.Context, from, dir string) ([]string, error)
 		return nil, err
 	}
 	args := []string{"ls-files", "-z", "--others", "--ignored"}
-	for line := range strings.Lines(string(patterns)) {
-		if line = strings.TrimRight(line, " \r\n"); line != "" && line[0] != '#' {
-			args = append(args, "--exclude="+line)
-		}
+	for _, pattern := range readPatterns(string(patterns)) {
+		args = append(args, "--exclude="+pattern)
 	}
 	git := r.Git().In(dir)
 	files, err := git.Fields(ctx, append(args, "--exclude=!/.git")...) // git wants at least one pattern.
@@ -72,6 +70,21 @@ func (r *Repo) included(ctx context.Context, from, dir string) ([]string, error)
 		nestedRepository := strings.HasSuffix(file, "/")
 		return nestedRepository || within(file, ".muster")
 	}))
+}
+
+// readPatterns does what git does to the lines of a .gitignore, and not to patterns given as arguments.
+func readPatterns(text string) (patterns []string) {
+	for line := range strings.Lines(text) {
+		line, _, _ = strings.Cut(strings.TrimRight(line, "\r\n"), "\x00")
+		pattern := strings.TrimRight(line, " ")
+		if escapes := len(pattern) - len(strings.TrimRight(pattern, `\`)); escapes%2 == 1 && pattern != line {
+			pattern += " "
+		}
+		if pattern != "" && pattern[0] != '#' {
+			patterns = append(patterns, pattern)
+		}
+	}
+	return patterns
 }
 
 // ignored returns those of files that git ignores.

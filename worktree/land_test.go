@@ -32,7 +32,7 @@ func TestMergeHasTwoParentsAndNoResults(t *testing.T) {
 	g.Commit("é b.txt", "ours")
 	_, err := r.Merge(t.Context(), "main", "clash", "Land")
 	fails(t, err, worktree.Conflict, "é b.txt")
-	same(t, "files", worktree.Files(err), "é b.txt")
+	same(t, "files", named(err), "é b.txt")
 
 	g.Git("config", "commit.gpgSign", "true")
 	g.Git("config", "gpg.program", "false")
@@ -124,7 +124,7 @@ func TestAdvanceNamesTheUsersFilesInTheWay(t *testing.T) {
 		r := open(t, g)
 		err := r.Advance(t.Context(), "main", old, merge(t, r, "task"))
 		fails(t, err, worktree.EditsInTheWay, file)
-		same(t, "files", worktree.Files(err), file)
+		same(t, "files", named(err), file)
 		equal(t, "the user's file", g.Read(file), "mine")
 		equal(t, "main", g.Head(), old)
 	}
@@ -213,4 +213,21 @@ func TestAPullRequestBranchIsPushedWithoutResultsOrForce(t *testing.T) {
 	fails(t, r.Push(ctx, w.Branch, to), worktree.PushRejected)
 	fails(t, r.Push(ctx, w.Branch, worktree.RemoteBranch{Remote: "--force", Branch: "main"}), worktree.NoRemote)
 	equal(t, "the remote's tip", origin.Git("rev-parse", w.Branch), tip)
+}
+
+func TestAdvanceRunsHooksAndKeepsItsLockFromThem(t *testing.T) {
+	t.Parallel()
+	g := gitrepo.New(t)
+	r, from := open(t, g), g.Git("rev-parse", "main")
+	hook := func(name, script string) {
+		g.Write(".git/hooks/"+name, "#!/bin/sh\n"+script+"\n")
+		ok(t, os.Chmod(g.Path(".git/hooks/"+name), 0o755))
+	}
+	to := branch(g, "work", "new", "x\n")
+	hook("post-merge", `{ cat new; echo "$1"; (true <&3) 2>/dev/null && echo locked; } >.git/seen; exit 1`)
+	hook("reference-transaction", "exit 1")
+	fails(t, r.Advance(t.Context(), "main", from, to), worktree.GitFailed, "hook")
+	ok(t, os.Remove(g.Path(".git/hooks/reference-transaction")))
+	ok(t, r.Advance(t.Context(), "main", from, to))
+	equal(t, "what the hook saw", g.Read(".git/seen"), "x\n0\n")
 }

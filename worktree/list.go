@@ -4,6 +4,8 @@ import (
 	"context"
 	"path/filepath"
 	"strings"
+
+	"muster/fault"
 )
 
 // registryLock orders changes to git's list of worktrees, because git fails on
@@ -17,8 +19,8 @@ type Checkout struct {
 	Branch  string // empty if detached or bare
 	Missing bool   // registered, but deleted or moved by hand
 
-	locked     bool
-	lockReason string
+	bare, locked bool
+	lockReason   string
 }
 
 // Checkouts lists every worktree, the main one first.
@@ -47,11 +49,23 @@ func listCheckouts(ctx context.Context, git Git) ([]Checkout, error) {
 	if err != nil {
 		return nil, err
 	}
-	var all []Checkout
+	all := readCheckouts(fields)
+	if len(all) == 0 {
+		return nil, fault.New(GitFailed, "git worktree list answered %q", fields)
+	}
+	for i, c := range all {
+		all[i].Missing = !c.bare && !exists(filepath.Join(c.Path, ".git"))
+	}
+	return all, nil
+}
+
+func readCheckouts(fields []string) (all []Checkout) {
 	for _, field := range fields {
 		key, value, _ := strings.Cut(field, " ")
 		if key == "worktree" {
-			all = append(all, Checkout{Path: value, Missing: !exists(filepath.Join(value, ".git"))})
+			all = append(all, Checkout{Path: value})
+		} else if all == nil {
+			continue
 		}
 		switch c := &all[len(all)-1]; key {
 		case "HEAD":
@@ -59,10 +73,10 @@ func listCheckouts(ctx context.Context, git Git) ([]Checkout, error) {
 		case "branch":
 			c.Branch = strings.TrimPrefix(value, heads)
 		case "bare":
-			c.Missing = false
+			c.bare = true
 		case "locked":
 			c.locked, c.lockReason = true, value
 		}
 	}
-	return all, nil
+	return all
 }

@@ -74,11 +74,7 @@ func (i *indexCopy) scan(ctx context.Context) (edited, untracked []string, _ err
 		// This may write an index, so it must not go into submodules, where that is the agent's own.
 		entries, err := i.git.WithVars("GIT_OPTIONAL_LOCKS=1").
 			Fields(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty")
-		for _, entry := range entries {
-			if entry[1] != ' ' {
-				edited = append(edited, entry[len("XY "):])
-			}
-		}
+		_, edited = readStatus(entries)
 		if err != nil || !exists(filepath.Join(i.git.dir, ".gitmodules")) {
 			return err
 		}

@@ -3,6 +3,7 @@ package worktree_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -60,6 +61,11 @@ func fails(t *testing.T, err error, code fault.Code, words ...string) {
 			t.Fatalf("%q (%s) does not mention %q", f.Message, f.Hint, word)
 		}
 	}
+}
+
+// named returns the files that end an error's message.
+func named(err error) []string {
+	return strings.Split(regexp.MustCompile(`^.*(: | conflict in )`).ReplaceAllString(fault.From(err).Message, ""), ", ")
 }
 
 func taskSpec(t testing.TB) worktree.Spec {

@@ -51,16 +51,16 @@ func (r *Repo) mergeTree(ctx context.Context, ours, theirs string) (string, erro
 	code := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return within(file, ResultsDir) })
 	switch {
 	case len(code) > 0:
-		return "", conflict(Name(code), code)
+		return "", conflict(Name(code))
 	case err != nil && len(files) == 0:
-		return "", conflict("a renamed folder", nil)
+		return "", conflict("a renamed folder")
 	}
 	return tree, nil
 }
 
-func conflict(where string, files []string) error {
-	return filesError{fault.New(Conflict, "the changes conflict in %s", where).
-		WithHint("merge them by hand, or let an agent resolve the conflict"), files}
+func conflict(where string) error {
+	return fault.New(Conflict, "the changes conflict in %s", where).
+		WithHint("merge them by hand, or let an agent resolve the conflict")
 }
 
 // Landed reports whether base has all of a branch's work: as an ancestor, or because

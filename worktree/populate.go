@@ -39,10 +39,7 @@ func (s *site) populate(ctx context.Context, commit string) error {
 	if err != nil {
 		return err
 	}
-	hooked := s.repo.Git().In(s.path)
-	hooked.held = nil // A hook may start a daemon.
-	err = hooked.do(ctx, "hook", "run", "--ignore-missing", "post-checkout", "--", strings.Repeat("0", len(head)), head, "1")
-	if err != nil {
+	if err := s.repo.Git().In(s.path).hook(ctx, "post-checkout", strings.Repeat("0", len(head)), head, "1"); err != nil {
 		return fmt.Errorf("the post-checkout hook: %w", err)
 	}
 	return nil
@@ -56,7 +53,7 @@ func blameFilters(ctx context.Context, git Git, err error) error {
 			return err
 		}
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	ctx, cancel := afterwards(ctx)
 	defer cancel()
 	// Either search may find nothing, and then git's own error stands.
 	used, _ := git.Run(ctx, "grep", "-hoE", "--no-color", "--no-line-number", "--no-column", "filter=[^[:space:]]+", "HEAD", "--", ":(glob)**/.gitattributes")

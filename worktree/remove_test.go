@@ -37,7 +37,7 @@ func TestRemoveRefusesToLoseWork(t *testing.T) {
 	agent.Write("README.md", "edited")
 	err := r.Remove(ctx, w)
 	fails(t, err, worktree.Uncommitted, "dir/untracked")
-	same(t, "files", worktree.Files(err), "README.md", "dir/untracked")
+	same(t, "files", named(err), "README.md", "dir/untracked")
 
 	for _, hook := range []string{"pre-commit", "prepare-commit-msg", "reference-transaction"} {
 		g.Hook(hook, "exit 1")
@@ -99,7 +99,7 @@ func TestARemovalCutShortIsFinishedUnlessWorkWasAdded(t *testing.T) {
 	}
 	crash()
 	agent.Write("new", "")
-	same(t, "in the way", worktree.Files(r.Remove(t.Context(), w)), "new")
+	same(t, "in the way", named(r.Remove(t.Context(), w)), "new")
 	ok(t, os.Remove(agent.Path("new")))
 	crash()
 	ok(t, r.Remove(t.Context(), w))

@@ -2,9 +2,7 @@ package worktree
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -132,64 +130,4 @@ func release(version string) []int {
 	var major, minor int
 	_, _ = fmt.Sscanf(version, "%d.%d", &major, &minor) // An unreadable version counts as too old.
 	return []int{major, minor}
-}
-
-// CheckIdentity fails with [NoGitIdentity] if git would refuse to commit for want of an author.
-func (r *Repo) CheckIdentity(ctx context.Context) error {
-	for _, who := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
-		err := r.Git().do(ctx, "var", who)
-		if fault.Is(err, GitFailed) && strings.Contains(err.Error(), "user.email") {
-			return fault.New(NoGitIdentity, "git has no name and email to commit with").
-				WithHint("run `git config --global user.name NAME` and `git config --global user.email EMAIL`")
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// HideOwnFiles keeps the board and briefings out of `git status` in every worktree.
-func (r *Repo) HideOwnFiles(ctx context.Context) error {
-	return r.hide(ctx, BoardDir+"/", BriefDir+"/")
-}
-
-// hide adds paths to info/exclude, once each.
-func (r *Repo) hide(ctx context.Context, paths ...string) error {
-	return r.exclusively(ctx, "exclude", func(*Repo) error {
-		file := filepath.Join(r.CommonDir, "info", "exclude")
-		old, err := os.ReadFile(file)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
-		lines := strings.Split(strings.ReplaceAll(string(old), "\r", ""), "\n")
-		var add strings.Builder
-		for _, path := range paths {
-			if pattern := "/" + escape.Replace(path); !slices.Contains(lines, pattern) {
-				add.WriteString("\n" + pattern)
-			}
-		}
-		if add.Len() == 0 {
-			return nil
-		}
-		if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
-			return err
-		}
-		f, err := os.OpenFile(file, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
-		if err != nil {
-			return err
-		}
-		_, err = f.WriteString(add.String() + "\n")
-		return errors.Join(err, f.Close())
-	})
-}
-
-// author is Git with muster's identity, if the user has none.
-func (r *Repo) author(ctx context.Context) Git {
-	if r.CheckIdentity(ctx) == nil {
-		return r.Git()
-	}
-	return r.Git().WithVars("GIT_AUTHOR_NAME="+ownName, "GIT_AUTHOR_EMAIL="+ownEmail,
-		"GIT_COMMITTER_NAME="+ownName, "GIT_COMMITTER_EMAIL="+ownEmail)
 }

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"muster/fault"
 )
@@ -20,9 +19,6 @@ const (
 	removingMark   = "muster-removing"
 	scratchMark    = "muster-scratch"
 )
-
-// cleanupTimeout bounds work that goes on after its caller has given up.
-const cleanupTimeout = 30 * time.Second
 
 // site is the place of one linked worktree, held against every other muster operation.
 type site struct {
@@ -99,7 +95,7 @@ func (s *site) add(ctx context.Context, commit string, finish func() error) erro
 	if err == nil {
 		return s.register(ctx, git, "unlock", "--", s.path)
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	ctx, cancel := afterwards(ctx)
 	defer cancel()
 	return errors.Join(err, s.erase(ctx))
 }

@@ -27,14 +27,7 @@ func (g Git) submodules(ctx context.Context) ([]submodule, error) {
 	if err != nil {
 		return nil, err
 	}
-	var subs []submodule
-	for _, entry := range entries {
-		if rest, ok := strings.CutPrefix(entry, "160000 "); ok {
-			commit, _, _ := strings.Cut(rest, " ")
-			_, path, _ := strings.Cut(rest, "\t")
-			subs = append(subs, submodule{path: path, commit: commit})
-		}
-	}
+	subs := readGitlinks(entries)
 	if len(subs) == 0 {
 		return nil, nil
 	}
@@ -42,6 +35,24 @@ func (g Git) submodules(ctx context.Context) ([]submodule, error) {
 	if err != nil && !saidNo(err) {
 		return nil, err
 	}
+	nameSubmodules(subs, settings)
+	return subs, nil
+}
+
+// readGitlinks reads records of the form "MODE ID STAGE\tPATH".
+func readGitlinks(entries []string) (subs []submodule) {
+	for _, entry := range entries {
+		if rest, ok := strings.CutPrefix(entry, "160000 "); ok {
+			commit, _, _ := strings.Cut(rest, " ")
+			_, path, _ := strings.Cut(rest, "\t")
+			subs = append(subs, submodule{path: path, commit: commit})
+		}
+	}
+	return subs
+}
+
+// nameSubmodules reads records of the form "KEY\nVALUE". A name becomes a path, so it must not lead outside.
+func nameSubmodules(subs []submodule, settings []string) {
 	for _, setting := range settings {
 		key, path, _ := strings.Cut(setting, "\n")
 		name, isPath := strings.CutSuffix(strings.TrimPrefix(key, "submodule."), ".path")
@@ -49,7 +60,6 @@ func (g Git) submodules(ctx context.Context) ([]submodule, error) {
 			subs[i].name, subs[i].optOut = name, slices.Contains(settings, "submodule."+name+".update\nnone")
 		}
 	}
-	return subs, nil
 }
 
 // gitIn runs git on a git directory whose checkout may be gone.

@@ -1,11 +1,9 @@
 package worktree
 
 import (
-	"context"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"muster/fault"
@@ -17,9 +15,19 @@ type Worktree struct {
 	Branch string
 }
 
-// Exists reports whether the worktree is on disk.
+// Exists reports whether the worktree is on disk. One whose checkout is under way, or was cut
+// short, is not: [Repo.Create] starts it afresh, so nothing may be put there.
 func (w Worktree) Exists() bool {
-	return w.Path != "" && exists(filepath.Join(w.Path, ".git"))
+	dotGit := filepath.Join(w.Path, ".git")
+	if w.Path == "" || !exists(dotGit) {
+		return false
+	}
+	gitDir, linked := readPointer(dotGit, "gitdir: ")
+	if !linked {
+		return true
+	}
+	reason, _ := os.ReadFile(filepath.Join(gitDir, "locked")) // Absent unless it is locked.
+	return strings.TrimSpace(string(reason)) != creatingReason && !exists(filepath.Join(gitDir, restoringMark))
 }
 
 // GitWritable returns the git directories that a sandbox must leave writable for commits
@@ -83,76 +91,4 @@ func (w Worktree) Unfinished() string {
 		}
 	}
 	return ""
-}
-
-// Dirty lists the uncommitted paths, untracked ones too, of the checkout that holds dir.
-// It leaves out muster's board, briefings and results.
-func (r *Repo) Dirty(ctx context.Context, dir string) ([]string, error) {
-	paths, err := r.Git().In(dir).status(ctx)
-	return slices.DeleteFunc(paths, func(path string) bool {
-		return within(path, BoardDir) || within(path, BriefDir) || within(path, ResultsDir)
-	}), err
-}
-
-func (g Git) status(ctx context.Context) ([]string, error) {
-	// As a setting, showUntrackedFiles reaches submodules too.
-	entries, err := g.WithConfig("status.showUntrackedFiles=all").
-		Fields(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=none")
-	if err != nil {
-		return nil, err
-	}
-	var paths []string
-	for _, entry := range entries {
-		paths = append(paths, entry[len("XY "):])
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths), nil
-}
-
-func within(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, dir+"/")
-}
-
-func uncommitted(dir string, files []string) error {
-	return filesError{fault.New(Uncommitted, "%s has uncommitted work: %s", dir, Name(files)).
-		WithHint("commit it or delete it, then try again"), files}
-}
-
-// SaveWork commits whatever is uncommitted, past any hook, and returns the commit that
-// is then checked out. Edits inside submodules are left as they are.
-func (r *Repo) SaveWork(ctx context.Context, w Worktree, message string) (string, error) {
-	if !w.Exists() {
-		return r.Resolve(ctx, heads+w.Branch)
-	}
-	git := r.author(ctx).In(w.Path).WithoutHooks()
-	conflicts, err := git.unmerged(ctx)
-	if err != nil {
-		return "", err
-	}
-	// As a merge commit, conflict markers would pass for a resolution.
-	if len(conflicts) > 0 {
-		if err := git.do(ctx, "merge", "--quit"); err != nil {
-			return "", err
-		}
-	}
-	if err := git.do(ctx, "add", "--all", "--sparse"); err != nil {
-		return "", err
-	}
-	same, err := git.Test(ctx, "diff-index", "--quiet", "--cached", "--ignore-submodules=none", "HEAD", "--")
-	if err == nil && (!same || w.Unfinished() == "merge") {
-		err = git.WithInput(commitMessage(message)).
-			do(ctx, "commit", "-q", "--no-gpg-sign", "--allow-empty-message", "--cleanup=whitespace", "--file=-")
-	}
-	if err != nil {
-		return "", err
-	}
-	return git.commit(ctx, "HEAD")
-}
-
-func (g Git) unmerged(ctx context.Context) ([]string, error) {
-	entries, err := g.Fields(ctx, "ls-files", "--unmerged", "-z")
-	for i, entry := range entries {
-		_, entries[i], _ = strings.Cut(entry, "\t")
-	}
-	return slices.Compact(entries), err
 }
