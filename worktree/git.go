@@ -213,16 +213,16 @@ func (g Git) environment() []string {
 
 // cappedBuffer keeps the first bytes written to it and drops the rest.
 type cappedBuffer struct {
-	data    []byte
+	data    bytes.Buffer
 	limit   int
 	dropped bool
 }
 
 func (b *cappedBuffer) Write(p []byte) (int, error) {
-	keep := min(len(p), b.limit-len(b.data))
-	b.data = append(b.data, p[:keep]...)
+	keep := min(len(p), b.limit-b.data.Len())
+	b.data.Write(p[:keep])
 	b.dropped = b.dropped || keep < len(p)
 	return len(p), nil
 }
 
-func (b *cappedBuffer) String() string { return string(b.data) }
+func (b *cappedBuffer) String() string { return b.data.String() }

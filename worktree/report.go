@@ -107,7 +107,7 @@ func (r *report) dropRestored(ctx context.Context, git Git) error {
 }
 
 func (r *report) diff() Diff {
-	text := r.patch.data
+	text := r.patch.data.Bytes()
 	diff := Diff{Patch: string(text[:bytes.LastIndexByte(text, '\n')+1]), Truncated: r.patch.dropped}
 	for _, file := range r.files() {
 		if !slices.Contains(r.restored, file.Path) {

@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -168,32 +166,5 @@ func (c *cli) landCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&req.All, "all", false, "land every task that is ready")
 	cmd.Flags().StringVar(&mode, "mode", "merge", "merge, pr, or leave the branch as it is")
 	cmd.Flags().BoolVar(&req.Push, "push", false, "push each task's branch first")
-	return cmd
-}
-
-func (c *cli) diffCommand() *cobra.Command {
-	var req api.DiffRequest
-	cmd := verb("diff TASK", "Show a task's change so far, uncommitted edits included", func(ctx context.Context, args []string) error {
-		req.ID = args[0]
-		diff, err := inRepo(ctx, c, api.WorkDiff, req)
-		return show(c, diff, err, func(diff api.Diff) {
-			switch {
-			case req.StatOnly:
-				var rows [][]string
-				for _, file := range diff.Files {
-					rows = append(rows, []string{file.Status, file.Path, fmt.Sprintf("+%d -%d", file.Added, file.Deleted)})
-				}
-				c.table(rows)
-			case isTerminal(c.out):
-				c.printPatch(diff.Patch)
-			default:
-				fmt.Fprint(os.Stdout, diff.Patch) // untouched, so that it can be applied
-			}
-			if diff.Truncated {
-				c.note("warning: the diff is cut at %d MiB; use git on the task's branch for all of it", fleet.MaxPatch>>20)
-			}
-		})
-	})
-	cmd.Flags().BoolVar(&req.StatOnly, "stat", false, "only list the files")
 	return cmd
 }

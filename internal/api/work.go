@@ -170,8 +170,10 @@ type Diff struct {
 	Task  string              `json:"task"`
 	Files []worktree.FileStat `json:"files"`
 	// Patch holds the files' own bytes; escape it for a terminal.
-	Patch     string `json:"patch"`
-	Truncated bool   `json:"truncated"`
+	Patch string `json:"patch"`
+	// PatchBytes is Patch again if that is not all UTF-8, which a JSON string cannot carry.
+	PatchBytes []byte `json:"patch_base64,omitempty"`
+	Truncated  bool   `json:"truncated"`
 }
 
 // RunWaitRequest waits for a run to end and its task to pass or fail its gates, or for it to block.

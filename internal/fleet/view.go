@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"unicode/utf8"
 
 	"muster/fault"
 	"muster/internal/api"
@@ -133,5 +134,9 @@ func (f *Fleet) Diff(ctx context.Context, _ api.Caller, req api.DiffRequest) (di
 		return api.Diff{Task: t.ID, Files: files}, err
 	}
 	whole, err := f.Repo.Diff(ctx, change, MaxPatch)
-	return api.Diff{Task: t.ID, Files: whole.Files, Patch: whole.Patch, Truncated: whole.Truncated}, err
+	diff = api.Diff{Task: t.ID, Files: whole.Files, Patch: whole.Patch, Truncated: whole.Truncated}
+	if !utf8.ValidString(whole.Patch) {
+		diff.PatchBytes = []byte(whole.Patch)
+	}
+	return diff, err
 }
