@@ -1,12 +1,9 @@
 package viewer
 
 import (
-	"fmt"
 	"os"
-	"slices"
 	"strings"
 
-	"muster/detect"
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/mux"
@@ -59,64 +56,11 @@ func (v *Viewer) command(c api.Command) error {
 	return nil
 }
 
-// here returns the outlines around the focused pane. They are empty if there is none.
-func (v *Viewer) here() (api.WorkspaceOutline, api.TabOutline) {
-	for _, workspace := range v.sight.Workspaces {
-		for _, tab := range workspace.Tabs {
-			if tab.ID == v.spot.Tab {
-				return workspace, tab
-			}
-		}
-	}
-	return api.WorkspaceOutline{}, api.TabOutline{}
-}
-
-// step returns the element some places from the current one, going round.
-func step[T any](list []T, by int, current func(T) bool) (none T) {
-	if len(list) == 0 {
-		return none
-	}
-	return list[((slices.IndexFunc(list, current)+by)%len(list)+len(list))%len(list)]
-}
-
-func (v *Viewer) paneBeside(by int) string {
-	_, tab := v.here()
-	return step(tab.Panes, by, func(p api.PaneOutline) bool { return p.ID == v.spot.Pane }).ID
-}
-
-// destination is the pane that a command goes to, if it is one that only moves the focus.
-func (v *Viewer) destination(c api.Command) (pane string, moves bool) {
-	workspace, _ := v.here()
-	switch c.Verb {
-	case api.GoTo:
-		pane = c.ID
-	case api.LastPane:
-		pane = v.lastPane
-	case api.LastTab:
-		pane = v.lastTab
-	case api.StepPane:
-		pane = v.paneBeside(c.N)
-	case api.StepTab:
-		pane = step(workspace.Tabs, c.N, func(t api.TabOutline) bool { return t.ID == v.spot.Tab }).Focus
-	case api.StepSpace:
-		pane = step(v.sight.Workspaces, c.N, func(w api.WorkspaceOutline) bool { return w.ID == workspace.ID }).Focus
-	case api.GoToTab:
-		if c.N >= 1 && c.N <= len(workspace.Tabs) {
-			pane = workspace.Tabs[c.N-1].Focus
-		}
-	case api.GoToward:
-		pane = v.hub.Mux.Neighbour(v.spot.Pane, v.area, c.Direction)
-	default:
-		return "", false
-	}
-	return pane, true
-}
-
 func (v *Viewer) change(c api.Command) error {
 	m, pane := v.hub.Mux, v.spot.Pane
 	switch c.Verb {
 	case api.SplitPane:
-		if pane != "" {
+		if pane != "" { // arranging nothing ends a zoom, which would hide the new pane
 			if err := m.Arrange(pane, func(*layout.Tree) bool { return false }); err != nil {
 				return err
 			}
@@ -167,54 +111,4 @@ func (v *Viewer) open(place mux.Place) error {
 		v.spot.Pane = created.RootPane.ID
 	}
 	return err
-}
-
-func (v *Viewer) closeOrAsk(noun, id string, within []api.PaneOutline) {
-	var running []string
-	for _, pane := range within {
-		if what := v.running(pane.ID); what != "" {
-			running = append(running, what)
-		}
-	}
-	if len(running) == 0 {
-		v.close(id)
-		return
-	}
-	v.signal(api.Signal{
-		Question: fmt.Sprintf("Close this %s? That ends %s.", noun, strings.Join(running, " and ")),
-		Then:     &api.Command{Verb: api.CloseSurely, ID: id},
-	})
-}
-
-// running names what closing a pane would cut off, if anything.
-func (v *Viewer) running(pane string) string {
-	if m := v.hub.Roster.InPane(pane); m != nil {
-		if agent := m.Describe(); agent.Status != detect.Exited {
-			return fmt.Sprintf("the agent %s (%s)", agent.Name, agent.Status)
-		}
-	}
-	term := v.sight.Terminals[pane]
-	if term == nil {
-		return ""
-	}
-	if _, done := term.Exit(); done || v.hub.Mux.IsShell(pane) && term.ForegroundGroup() == term.PID() {
-		return ""
-	}
-	return foregroundName(term)
-}
-
-// close does not wait, as a process may take seconds to go.
-func (v *Viewer) close(id string) {
-	if id == "" {
-		return
-	}
-	go func() {
-		_, err := v.hub.Mux.CloseTab(id)
-		if fault.Is(err, mux.TabNotFound) {
-			_, err = v.hub.Mux.ClosePane(id)
-		}
-		if err != nil {
-			v.signal(api.Signal{Error: fault.From(err)})
-		}
-	}()
 }
