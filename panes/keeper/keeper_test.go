@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"bytes"
+	"encoding/json"
 	"log"
 	"net"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"muster/fault"
+	"muster/panes/internal/proc"
 )
 
 // The keeper's life among real servers is tested in package panes.
@@ -108,5 +110,28 @@ func TestKeeperThatCannotStartIsAClearError(t *testing.T) {
 			t.Errorf("%s gave %v", command, err)
 		}
 		check(t, os.RemoveAll(dir))
+	}
+}
+
+func TestUpgradeThatConnectsAndThenDiesIsUndone(t *testing.T) {
+	old, upgraded := Command{Path: "/old"}, Command{Path: "/new"}
+	s := supervisor{dir: t.TempDir()}
+	s.connected(old)
+	s.successor = &upgraded
+	for _, want := range []Command{upgraded, upgraded, old} {
+		if s.departed(proc.ID{}); s.next().Path != want.Path {
+			t.Fatalf("after %d crashes it starts %s, want %s", s.crashes.Count, s.next().Path, want.Path)
+		}
+		s.connected(want)
+	}
+}
+
+// A keeper outlives upgrades, so within a version fields may only be added.
+func TestFirstFormOfACommandIsStillSpoken(t *testing.T) {
+	const first = `{"path":"/bin/sh","argv":["c2g="],"env":["QT1i"],"dir":"/"`
+	var command Command
+	check(t, json.Unmarshal([]byte(first+"}"), &command))
+	if sent, _ := json.Marshal(command); command.Path != "/bin/sh" || !bytes.HasPrefix(sent, []byte(first)) {
+		t.Errorf("it is read as %+v, and sent as %s", command, sent)
 	}
 }

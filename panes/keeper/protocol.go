@@ -56,28 +56,32 @@ func (w *Words) UnmarshalJSON(data []byte) error {
 
 // Command is a process to start.
 type Command struct {
-	Path, Dir string
-	Argv, Env Words
-}
-
-// sentCommand has the paths as bytes too.
-type sentCommand struct {
-	Path []byte `json:"path"`
-	Dir  []byte `json:"dir"`
+	Path string `json:"path"`
 	Argv Words  `json:"argv"`
 	Env  Words  `json:"env"`
+	Dir  string `json:"dir"`
 }
+
+// sentCommand adds Path and Dir as Words, since they need not be UTF-8 either.
+type sentCommand struct {
+	plainCommand
+	Paths Words `json:"paths"`
+}
+
+type plainCommand Command
 
 // MarshalJSON implements json.Marshaler.
 func (c Command) MarshalJSON() ([]byte, error) {
-	return json.Marshal(sentCommand{[]byte(c.Path), []byte(c.Dir), c.Argv, c.Env})
+	return json.Marshal(sentCommand{plainCommand(c), Words{c.Path, c.Dir}})
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (c *Command) UnmarshalJSON(data []byte) error {
 	var sent sentCommand
 	err := json.Unmarshal(data, &sent)
-	*c = Command{string(sent.Path), string(sent.Dir), sent.Argv, sent.Env}
+	if *c = Command(sent.plainCommand); len(sent.Paths) == 2 {
+		c.Path, c.Dir = sent.Paths[0], sent.Paths[1]
+	}
 	return err
 }
 

@@ -27,6 +27,7 @@ type keeper struct {
 	supervisor supervisor
 	server     *session // nil while none is connected
 	stopped    bool
+	lastCall   <-chan time.Time // set by SIGTERM, after which no server is started
 }
 
 // session is one server's connection.
@@ -47,8 +48,9 @@ func Serve() error {
 	hideInheritedFiles()
 	// Caught, not ignored: pane processes would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
-	children := make(chan os.Signal, 1)
+	children, shutdown := make(chan os.Signal, 1), make(chan os.Signal, 1)
 	signal.Notify(children, syscall.SIGCHLD)
+	signal.Notify(shutdown, syscall.SIGTERM)
 
 	k := &keeper{socket: socket, table: table{values: map[Slot][]byte{}, orphans: make(chan *Pane), closing: map[*Pane]bool{}}}
 	k.supervisor.dir = filepath.Dir(socket.path)
@@ -60,7 +62,7 @@ func Serve() error {
 	case <-time.After(helloBound):
 	}
 	for !k.stopped && (k.server != nil || len(k.table.panes) > 0 || k.supervisor.pending()) {
-		k.step(children)
+		k.step(children, shutdown)
 	}
 	socket.remove()
 	k.table.ending.Wait()
@@ -78,7 +80,7 @@ func hideInheritedFiles() {
 	}
 }
 
-func (k *keeper) step(children <-chan os.Signal) {
+func (k *keeper) step(children, shutdown <-chan os.Signal) {
 	// A second server waits its turn: the first may be dead without our knowing yet.
 	arrivals, requests := k.socket.arrivals, (chan message)(nil)
 	if k.server != nil {
@@ -93,6 +95,11 @@ func (k *keeper) step(children <-chan os.Signal) {
 		} else {
 			k.departed()
 		}
+	case <-shutdown:
+		// The server is probably leaving too. If we went first, it would start a keeper that had missed the signal.
+		k.lastCall, k.stopped = time.After(exitBound), k.server == nil
+	case <-k.lastCall:
+		k.stopped = true
 	case <-children:
 		reap(k.reaped)
 	case pane := <-k.table.orphans:
@@ -171,7 +178,9 @@ func (s *session) answer(request, reply message, err error) {
 
 func (k *keeper) departed() {
 	_ = k.server.conn.Close()
-	if len(k.table.panes) > 0 || k.supervisor.keepAlive || k.supervisor.successor != nil {
+	if k.lastCall != nil {
+		k.stopped = true
+	} else if len(k.table.panes) > 0 || k.supervisor.keepAlive || k.supervisor.successor != nil {
 		k.mendSocket()
 		k.supervisor.departed(k.server.process)
 	}

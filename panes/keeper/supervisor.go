@@ -14,6 +14,9 @@ const (
 	// stops starting them. It keeps the panes, for a server started some other way.
 	MaxCrashes = 10
 
+	// upgradeCrashes is how many young deaths send the keeper back to the program that was upgraded from.
+	upgradeCrashes = 2
+
 	stableAfter  = 10 * time.Second
 	crashBackoff = 40 * time.Millisecond // times the crashes so far
 	// exitBound limits the wait for a departing server to let go of its locks.
@@ -25,6 +28,7 @@ type supervisor struct {
 	dir       string   // the keeper's
 	command   Command  // of the last server that connected
 	successor *Command // tried once, so that a bad upgrade falls back to command
+	previous  *Command // the program that handed over to another, until that has proved itself
 	keepAlive bool
 	crashes   Crashes
 	since     time.Time // when the last server connected
@@ -45,9 +49,12 @@ func (s *supervisor) connected(command Command) Crashes {
 // departed plans the next server, to start once the last one's process has gone.
 func (s *supervisor) departed(server proc.ID) {
 	if s.successor != nil || time.Since(s.since) > stableAfter {
-		s.crashes = Crashes{}
+		s.crashes, s.previous = Crashes{}, nil
 	}
 	if s.successor != nil {
+		if s.successor.Path != s.command.Path {
+			s.previous = new(s.command)
+		}
 		s.schedule(server, 0)
 		return
 	}
@@ -80,11 +87,19 @@ func (s *supervisor) schedule(after proc.ID, pause time.Duration) {
 // pending reports whether a server is on its way.
 func (s *supervisor) pending() bool { return s.due != nil || s.child != 0 }
 
-func (s *supervisor) launch() {
-	command := s.command
-	if s.successor != nil {
-		command = *s.successor
+// next is the server to start.
+func (s *supervisor) next() Command {
+	switch {
+	case s.successor != nil:
+		return *s.successor
+	case s.previous != nil && s.crashes.Count >= upgradeCrashes:
+		return *s.previous
 	}
+	return s.command
+}
+
+func (s *supervisor) launch() {
+	command := s.next()
 	s.due, s.successor = nil, nil
 	if _, err := os.Stat(command.Dir); err != nil {
 		command.Dir = "/"
