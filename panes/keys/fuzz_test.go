@@ -26,10 +26,8 @@ func FuzzInput(f *testing.F) {
 		checkPaste(t, text)
 		checkName(t, text)
 		key := Key{Code: code, Mod: uv.KeyMod(mod)}
-		for _, sent := range [][]byte{Encode(key, modes), EncodeRelease(key, modes)} {
-			if len(sent) > 48 || !utf8.Valid(sent) || bytes.Count(sent, []byte{'\x1b'}) > 2 {
-				t.Errorf("%#v in %+v is %q, which is not one key", key, modes, sent)
-			}
+		if sent := Encode(key, modes); len(sent) > 48 || !utf8.Valid(sent) || bytes.Count(sent, []byte{'\x1b'}) > 2 {
+			t.Errorf("%#v in %+v is %q, which is not one key", key, modes, sent)
 		}
 	})
 }

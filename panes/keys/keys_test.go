@@ -65,7 +65,7 @@ func TestKeysInEveryMode(t *testing.T) {
 	}
 }
 
-func TestRepeatsAndReleasesReachOnlyProgramsThatAsk(t *testing.T) {
+func TestRepeatsAndModifierKeysReachOnlyProgramsThatAsk(t *testing.T) {
 	events := screen.Modes{KittyFlags: 3}
 	for i, c := range []struct {
 		got  []byte
@@ -73,9 +73,6 @@ func TestRepeatsAndReleasesReachOnlyProgramsThatAsk(t *testing.T) {
 	}{
 		{Encode(Key{Code: uv.KeyUp, IsRepeat: true}, events), "E[1;1:2A"},
 		{Encode(Key{Code: uv.KeyUp, IsRepeat: true}, screen.Modes{KittyFlags: 1}), "E[A"},
-		{EncodeRelease(Key{Code: 'a'}, events), "E[97;1:3u"},
-		{EncodeRelease(Key{Code: uv.KeyEnter}, events), ""},
-		{EncodeRelease(Key{Code: 'a'}, screen.Modes{KittyFlags: 1}), ""},
 		{Encode(Key{Code: uv.KeyLeftShift, Mod: uv.ModShift}, events), ""},
 		{Encode(Key{Code: uv.KeyLeftShift, Mod: uv.ModShift}, screen.Modes{KittyFlags: 8}), "E[57441;2u"},
 	} {

@@ -25,7 +25,6 @@ const (
 const (
 	press = 1 + iota
 	repeat
-	release
 )
 
 // Its numbers for the first key of each run.
@@ -36,14 +35,6 @@ const (
 	kittyLeftShift = 57441
 )
 
-// EncodeRelease returns the bytes for a key's release, which few programs ask for.
-func EncodeRelease(key Key, modes screen.Modes) []byte {
-	if modes.KittyFlags&reportEvents == 0 {
-		return nil
-	}
-	return []byte(kitty(key, release, modes))
-}
-
 func kitty(key Key, event int, modes screen.Modes) string {
 	flags := modes.KittyFlags
 	twin, _ := offKeypad(key)
@@ -53,17 +44,11 @@ func kitty(key Key, event int, modes screen.Modes) string {
 		// These three stay as they were, so that one can type `reset` after a crash.
 		bare := key.Mod == 0 && (key.Code == uv.KeyEnter || key.Code == uv.KeyTab || key.Code == uv.KeyBackspace)
 		ambiguous := flags&disambiguate == 0 && event == press && key.Code <= unicode.MaxRune
-		switch {
-		case bare && event == release:
-			return ""
-		case bare || ambiguous || typed != "" && event != release:
+		if bare || ambiguous || typed != "" {
 			return xterm(key, screen.Modes{NewLine: modes.NewLine})
 		}
 	}
 	s, ok := kittySequence(key.Code, flags)
-	if !ok && event == release {
-		return ""
-	}
 	if !ok {
 		return typed // composed text has no key
 	}
@@ -76,7 +61,7 @@ func kitty(key Key, event int, modes screen.Modes) string {
 	} else if modifiers(key.Mod) > 1 {
 		fields[1] = strconv.Itoa(modifiers(key.Mod))
 	}
-	if flags&reportText != 0 && event != release {
+	if flags&reportText != 0 {
 		for _, r := range typed {
 			fields[2] += fmt.Sprintf(":%d", r)
 		}
