@@ -54,6 +54,8 @@ type Options struct {
 	// not call Prompt or Close.
 	Saved []byte
 	Save  func([]byte) error
+	// Sync, if set, makes what was saved outlast a power cut. It is called before a prompt is sent or receipted.
+	Sync func() error
 
 	// OnChange gets each new Snapshot in order, with no lock held.
 	OnChange func(Snapshot)
@@ -213,7 +215,7 @@ func (a *Agent) Ended() {
 	defer a.mu.Unlock()
 	a.refresh()
 	a.state = detect.State{Status: detect.Exited}
-	a.ledger.abandon(a.notRunning())
+	a.contain(func() { a.ledger.abandon(a.notRunning()) })
 	a.refresh()
 }
 

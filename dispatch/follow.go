@@ -99,6 +99,7 @@ func (a *Agent) look(now time.Time) {
 	a.pane.View(func(s *screen.Screen) {
 		reports := a.inbox.take(s, a.reseed)
 		a.reseed, a.tally = false, a.pane.Tally()
+		a.keyboard.see(s.Version())
 		for _, report := range reports {
 			a.tracker.Report(report, now)
 		}
@@ -176,17 +177,29 @@ func (a *Agent) save() *fault.Error {
 	if blob == nil {
 		return nil
 	}
-	var err error
-	if bug := fault.Contain("saving an agent's turns", func() { err = a.options.Save(blob) }); bug != nil {
-		err = bug
-	}
+	err := fault.Try("saving an agent's turns", func() error { return a.options.Save(blob) })
 	if err == nil {
 		return nil
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.ledger.unsaved = true
-	return fault.New(NotSaved, "the prompt was not sent, because its record cannot be stored: %w", err).
+	return errNotSaved(err)
+}
+
+// commit is save for a prompt's record, which must outlast even the machine.
+func (a *Agent) commit() *fault.Error {
+	if unsaved := a.save(); unsaved != nil || a.options.Sync == nil {
+		return unsaved
+	}
+	if err := a.options.Sync(); err != nil {
+		return errNotSaved(err)
+	}
+	return nil
+}
+
+func errNotSaved(cause error) *fault.Error {
+	return fault.New(NotSaved, "the prompt was not sent, because its record cannot be stored: %w", cause).
 		WithHint("free some disk space, or run `muster doctor`, and send it again").Temporary()
 }
 

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"sync"
 	"time"
+	"unicode"
 
 	"muster/detect"
 	"muster/fault"
@@ -18,8 +19,12 @@ const echoTime = 300 * time.Millisecond
 type keyboard struct {
 	held    bool
 	echoDue time.Time // zero once the last keystroke has had time to show
-	ownTurn string    // our latest turn, until a person presses anything but Esc
-	pending []byte    // typed during a submit
+	// Text typed into a composer is sure to show. It is waited for until textDue, or until the screen is past version.
+	textDue time.Time
+	version uint64
+
+	ownTurn string // our latest turn, until a person presses anything but Esc
+	pending []byte // typed during a submit
 
 	// What pastes have shown about a program that has no composer rules.
 	echoes, neverEchoes bool
@@ -28,8 +33,18 @@ type keyboard struct {
 func (k *keyboard) unechoed() bool { return !k.echoDue.IsZero() }
 
 func (k *keyboard) tick(now time.Time) {
-	if !now.Before(k.echoDue) {
+	switch {
+	case now.Before(k.echoDue):
+	case now.Before(k.textDue):
+		k.echoDue = now.Add(echoTime)
+	default:
 		k.echoDue = time.Time{}
+	}
+}
+
+func (k *keyboard) see(version uint64) {
+	if version != k.version {
+		k.version, k.textDue = version, time.Time{}
 	}
 }
 
@@ -88,8 +103,11 @@ func (a *Agent) forward(keys []byte) error {
 	}
 	if patterns.emptying.Match(keys) {
 		a.ledger.setDraft(false)
+		a.keyboard.textDue = time.Time{}
 	} else if !interrupt && a.state.Status != detect.Blocked && !a.tracker.HasComposer() {
 		a.ledger.setDraft(true)
+	} else if a.atRest() && a.tracker.HasComposer() && !unicode.IsControl(rune(keys[0])) {
+		a.keyboard.textDue = now.Add(stepLimit)
 	}
 	a.keyboard.echoDue = now.Add(echoTime)
 	signal(a.inbox.reported) // so that the new deadline is noticed

@@ -36,7 +36,7 @@ func (a *Agent) Prompt(ctx context.Context, p Prompt) (Turn, error) {
 	p.Text = text
 	turn, err := a.admit(ctx, p)
 	if turn.Queued {
-		if unsaved := a.save(); unsaved != nil && a.unqueue(turn.ID, unsaved) { // a receipt must outlive the server
+		if unsaved := a.commit(); unsaved != nil && a.unqueue(turn.ID, unsaved) {
 			return Turn{}, unsaved
 		}
 	}

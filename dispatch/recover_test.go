@@ -169,6 +169,20 @@ func TestPromptThatCannotBeRecordedIsNotSent(t *testing.T) {
 	r.submitted(busy, "again")
 }
 
+func TestPromptIsOnTheDiskBeforeAnyOfItIsTyped(t *testing.T) {
+	t.Parallel()
+	r := ready(t, bare)
+	var synced []byte
+	r.onSync = func() error {
+		synced = r.saves()[len(r.saves())-1]
+		return syscall.EIO
+	}
+	r.refused("lost", NotSaved)
+	if l := Recall(synced).ledger; l.first(sending) == nil || r.pane.Tally().Sends != 0 {
+		t.Errorf("%s was synced, and the pane has had %+v", synced, r.pane.Tally())
+	}
+}
+
 func TestOnlyARestingAgentIsClosedForSleep(t *testing.T) {
 	eachKind(t, func(t *testing.T, kind detect.Kind) {
 		r := ready(t, kind, "-ignore-enter", "500ms")

@@ -60,6 +60,8 @@ type rig struct {
 	storeMu sync.Mutex
 	stored  [][]byte
 	saveErr error
+	// onSync, if set, stands in for the disk.
+	onSync func() error
 }
 
 func must(tb testing.TB, err error) {
@@ -126,6 +128,11 @@ func (r *rig) resume(saved []byte) {
 			r.stored = append(r.stored, blob)
 		}
 		return r.saveErr
+	}, Sync: func() error {
+		if r.onSync == nil {
+			return nil
+		}
+		return r.onSync()
 	}})
 	r.tb.Cleanup(r.Close)
 }

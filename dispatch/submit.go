@@ -18,7 +18,7 @@ const (
 	// enterInterval is how long an Enter is given to take effect.
 	enterInterval = 300 * time.Millisecond
 	// silenceLimit is how long a program with no composer rules gets to show a paste.
-	silenceLimit = time.Second
+	silenceLimit = 3 * time.Second
 	// recoveryLimit is how long a prompt in flight is given by a server that is
 	// leaving, and by the next.
 	recoveryLimit = 2 * time.Second
@@ -40,7 +40,7 @@ func (a *Agent) startSubmission(r *record) {
 	r.Before = a.pane.Tally()
 	a.submitWith(&submission{record: r}, func(s *submission) {
 		var unsaved *fault.Error
-		if a.unlocked(func() { unsaved = a.save() }); unsaved != nil {
+		if a.unlocked(func() { unsaved = a.commit() }); unsaved != nil {
 			a.ledger.withdraw(r, unsaved) // only its record keeps a crash from leading to a second paste
 			return
 		}

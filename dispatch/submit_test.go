@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"muster/detect"
@@ -88,6 +89,17 @@ func TestAPersonsDraftSurvives(t *testing.T) {
 		r.settles(turn, detect.Finished)
 		r.submitted("half a line", "mine")
 	})
+}
+
+func TestDraftThatAStarvedAgentHasYetToShowSurvives(t *testing.T) {
+	t.Parallel()
+	r := ready(t, ruled)
+	testkit.Eventually(t, "the end of its painting", func() bool { return len(r.Explain().Reports) > 0 })
+	must(t, syscall.Kill(-r.pane.PID(), syscall.SIGSTOP))
+	r.press("half a")
+	r.refused("mine", InputBusy)
+	must(t, syscall.Kill(-r.pane.PID(), syscall.SIGCONT))
+	testkit.Eventually(t, "the draft", func() bool { return r.Explain().Reading.Draft == "half a" })
 }
 
 func TestKeysWaitForASubmit(t *testing.T) {

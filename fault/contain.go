@@ -18,5 +18,13 @@ func Contain(what string, work func()) (err *Error) {
 	return nil
 }
 
+// Try is Contain for work that can fail.
+func Try(what string, work func() error) (err error) {
+	if bug := Contain(what, func() { err = work() }); bug != nil {
+		return bug
+	}
+	return err
+}
+
 // Go is Contain in a new goroutine, for work whose failure nobody waits for.
 func Go(what string, work func()) { go func() { _ = Contain(what, work) }() }

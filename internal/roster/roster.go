@@ -82,7 +82,7 @@ func (r *Roster) Find(name string) (*Member, error) {
 
 // InPane returns a pane's agent, or nil.
 func (r *Roster) InPane(id string) *Member {
-	return r.first(func(p Profile) bool { return p.Pane == id })
+	return r.first(func(p Profile) bool { return id != "" && p.Pane == id })
 }
 
 // Type sends a person's keys to a pane. Where it has an agent, they wait for a

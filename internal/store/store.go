@@ -1,6 +1,6 @@
 // Package store keeps runs, evidence, events and the server's own state in
 // SQLite. The server is its only writer. A write survives the death of the
-// process once it returns.
+// process once it returns, and a power cut once Sync has.
 package store
 
 import (
@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"syscall"
 
 	"modernc.org/sqlite"
@@ -106,6 +107,7 @@ type Store struct {
 	db *sql.DB
 	// scans serves queries that may read much, so that they keep no write waiting.
 	scans *sql.DB
+	path  string
 }
 
 // Open opens the database, creating or migrating it.
@@ -144,7 +146,20 @@ func OpenToRead(path string) (*Store, error) {
 		return nil, err
 	}
 	db.SetMaxIdleConns(maxSearchers)
-	return &Store{db, db}, nil
+	return &Store{db: db, scans: db, path: path}, nil
+}
+
+// Sync returns once every write so far is on the disk. It syncs the log, which is all that
+// synchronous=FULL would add, but keeps no other write waiting. SQLite holds no lock on that file.
+func (s *Store) Sync() error {
+	log, err := os.OpenFile(s.path+"-wal", os.O_WRONLY, 0)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil // it was folded into the database, or deleted with the repository
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(log.Sync(), log.Close())
 }
 
 // Close closes the database.
