@@ -14,6 +14,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"muster/internal/environ"
+	"muster/panes/process"
 )
 
 // TailSize is how much of a command's output is kept, in bytes.
@@ -62,7 +63,7 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 		dismiss := guard(cmd.Process.Pid)
 		err = cmd.Wait()
 		dismiss()
-		_ = cmd.Cancel() // usually nothing is left
+		process.KillSession(cmd.Process.Pid) // such as `timeout`, which makes a group of its own
 	}
 	result := Result{Exit: cmd.ProcessState.ExitCode(), Output: output.text(c.Env)}
 	switch {
@@ -77,10 +78,10 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 	return result, nil
 }
 
-// guard kills a process group if this process dies before it calls dismiss. A
+// guard kills a session if this process dies before it calls dismiss. A
 // check that outlived its server would have no bound, and share a folder with the next.
-func guard(group int) (dismiss func()) {
-	watcher := exec.Command("/bin/sh", "-c", `read -r _; kill -s KILL -- "-$0"`, strconv.Itoa(group))
+func guard(leader int) (dismiss func()) {
+	watcher := exec.Command("/bin/sh", "-c", `read -r _; kill -s KILL -- "-$0"; pkill -KILL -s "$0"`, strconv.Itoa(leader))
 	watcher.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if _, err := watcher.StdinPipe(); err != nil || watcher.Start() != nil {
 		return func() {} // the command is still bounded while this process lives

@@ -44,6 +44,21 @@ func End(grace time.Duration, trees ...Tree) {
 	}
 }
 
+// KillSession kills every process in the session that leader leads, or led.
+func KillSession(leader int) {
+	for deadline := time.Now().Add(killBound); time.Now().Before(deadline); {
+		var left []ID
+		for _, p := range all() {
+			if p.Session == leader {
+				left = append(left, p.ID)
+			}
+		}
+		if signalAndWait(left, deadline, syscall.SIGKILL); len(left) == 0 {
+			return
+		}
+	}
+}
+
 func signalAndWait(ids []ID, deadline time.Time, signals ...syscall.Signal) {
 	for _, id := range ids {
 		for _, signal := range signals {
