@@ -101,6 +101,13 @@ func (a realAgent) cutPower() {
 	a.Eventually("every process to end", func() bool { return len(a.Processes()) == 0 })
 }
 
+// awaitTranscript waits for a CLI to write down a word of its reply, which it does after the turn. In the prompt, "]]" follows it.
+func (a realAgent) awaitTranscript(word string) {
+	a.Eventually("the transcript", func() bool {
+		return a.Exec("grep", "-rl", "--include=*.jsonl", "--exclude=history.jsonl", word+"[^]]", a.Root).Stdout != ""
+	})
+}
+
 func eachRealCLI(t *testing.T, test func(*testing.T, clis.CLI)) {
 	t.Parallel()
 	clis.Each(t, func(t *testing.T, cli clis.CLI) {
@@ -248,6 +255,7 @@ func TestRealAgentResumesItsConversation(t *testing.T) {
 		a := newRealAgent(t, sandbox.WithCLI(cli))
 		a.start(cli.Kind).OK()
 		before := a.turn("[[say Remember Ozymandias]]", detect.Finished)
+		a.awaitTranscript("Ozymandias")
 		a.cutPower()
 		a.JSON("server", "start").OK()
 		a.JSON("agent", "wait", "a", "--until", "idle").OK()

@@ -18,6 +18,7 @@ import (
 	"muster/internal/testkit/mockmodel"
 	"muster/internal/testkit/sandbox"
 	"muster/panes/keeper"
+	"muster/panes/process"
 )
 
 func agentPID(t *testing.T, s *sandbox.Sandbox, name string) int {
@@ -113,7 +114,7 @@ func TestCrashLoopIsBoundedAndReported(t *testing.T) {
 	list := s.Cmd("muster", "--json", "pane", "list")
 	list.Env = append(list.Env, "MUSTER_SOCKET="+socket)
 	s.StartCmd(list).Wait().Fails(project.CrashLoop)
-	if !project.Alive(agent) {
+	if !process.Alive(agent) {
 		t.Error("the agent did not outlive the loop")
 	}
 	s.Muster("server", "stop").OK()

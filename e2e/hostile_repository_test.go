@@ -7,9 +7,10 @@ import (
 	"testing"
 
 	"muster/internal/api"
-	"muster/internal/project"
 	"muster/internal/record"
 	"muster/internal/testkit/sandbox"
+	"muster/panes/process"
+	"muster/worktree"
 )
 
 // leaveUncommittedWork runs t1, which fails with draft.txt uncommitted, and returns its worktree.
@@ -69,6 +70,20 @@ func TestRepositoryMovedUnderARunKeepsItsAgent(t *testing.T) {
 	}
 }
 
+func TestCommandThatWaitsInAMovedRepositorySaysWhereToGoOn(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t)
+	run := s.Start("--json", "run", slowWork(s))
+	awaitBegun(s, 1)
+	moved := moveRepository(s, "repo", "renamed")
+	moved.JSON("agent", "get", "t1").OK()
+	failure := run.Wait().Fails(worktree.NotARepository)
+	wantText(t, "the cause", failure.Message, s.Repo+"/.git was moved")
+	wantText(t, "the remedy", failure.Hint, "from its new place")
+	s.Write(s.Root+"/go", "")
+	moved.JSON("wait", "t1").OK()
+}
+
 func TestServerOfAMovedRepositoryCanBeStopped(t *testing.T) {
 	t.Parallel()
 	s := sandbox.New(t)
@@ -91,14 +106,14 @@ func TestFreshCloneAtTheSamePathStartsAfresh(t *testing.T) {
 			if stop {
 				s.JSON("server", "stop").OK()
 			}
-			s.In(s.Root).Exec("sh", "-ec", "rm -rf repo; git clone -q origin.git repo").OK()
+			s.In(s.Root).Exec("sh", "-ec", "until rm -rf repo; do :; done; git clone -q origin.git repo").OK()
 
 			run, added := soleRun(t, s.JSON("run", "Again").OK())
 			if wantOutcome(t, run, record.Done, ""); added.ID != "t1" || s.JSON("task", "list", "--all").Field("tasks.length") != "1" {
 				t.Error("the clone has a task of the repository before it")
 			}
 			s.JSON("discard", "t1").OK()
-			s.Eventually("the old server has gone", func() bool { return !project.Alive(server.PID) && !project.Alive(server.KeeperPID) })
+			s.Eventually("the old server has gone", func() bool { return !process.Alive(server.PID) && !process.Alive(server.KeeperPID) })
 			if s.Read(old+"/draft.txt") != "Precious\n" {
 				t.Error("the old uncommitted work is lost")
 			}

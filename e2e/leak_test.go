@@ -14,6 +14,7 @@ import (
 	"muster/internal/environ"
 	"muster/internal/project"
 	"muster/internal/testkit/sandbox"
+	"muster/panes/process"
 )
 
 // wantNothingLeft requires that a stopped server has left no process, socket or temporary file.
@@ -54,7 +55,7 @@ func TestClosedPaneTakesItsTreeAndNoStrangerAfterCrashes(t *testing.T) {
 	killServer(t, s)
 	alive := func(pid string) bool {
 		n, _ := strconv.Atoi(pid)
-		return project.Alive(n)
+		return process.Alive(n)
 	}
 	pids := strings.Fields(s.Read("../pids"))
 	if !alive(pids[0]) || !alive(pids[1]) {

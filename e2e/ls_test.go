@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"muster/internal/api"
-	"muster/internal/project"
 	"muster/internal/testkit/sandbox"
+	"muster/panes/process"
 )
 
 func TestLsListsServersAndWhoNeedsAPerson(t *testing.T) {
@@ -40,7 +40,7 @@ func TestLsListsServersAndWhoNeedsAPerson(t *testing.T) {
 	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
-	s.Eventually("the server's end", func() bool { return !project.Alive(pid) })
+	s.Eventually("the server's end", func() bool { return !process.Alive(pid) })
 	if got := list(); len(got) != 1 {
 		t.Errorf("a dead server is listed: %+v", got)
 	}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"strings"
+	"syscall"
 	"testing"
 
 	"muster/detect"
@@ -35,6 +36,26 @@ func TestRebootRestoresTheLayoutAndTheWork(t *testing.T) {
 	}
 }
 
+func TestOrderlyShutdownKeepsTheLayoutAndStartsNothing(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t)
+	first := s.JSON("workspace", "create").OK()
+	shell, second := first.Field("root_pane.pane_id"), s.JSON("pane", "split").OK()
+	server := liveServer(s)
+
+	signalAll(t, syscall.SIGTERM, server.KeeperPID)
+	s.JSON("pane", "split").OK() // by when the keeper has had its signal
+	layout := s.JSON("pane", "layout", "--pane", shell).OK().Stdout
+	signalAll(t, syscall.SIGTERM, server.PID)
+	for _, pid := range []int{sandbox.Result[api.Created](first).RootPane.PID, sandbox.Result[api.PaneResult](second).Pane.PID} {
+		_ = syscall.Kill(pid, syscall.SIGHUP) // its terminal may have hung up already
+	}
+	s.Eventually("every process to end", func() bool { return len(s.Processes()) == 0 })
+	if now := s.JSON("pane", "layout", "--pane", shell).OK().Stdout; now != layout {
+		t.Errorf("the layout was %s, and is %s", layout, now)
+	}
+}
+
 func TestRealRunResumesItsConversationAfterAReboot(t *testing.T) {
 	eachRealCLI(t, func(t *testing.T, cli clis.CLI) {
 		s := sandbox.New(t, sandbox.WithCLI(cli))
@@ -58,6 +79,7 @@ func TestRealAgentResumesItsNewestConversation(t *testing.T) {
 		turn := a.prompt("[[say Remember Xanadu]]", "--queue").OK().Field("turn.id")
 		a.Model.Await(t, "the prompt", func(r mockmodel.Record) bool { return r.Count(turn) > 0 })
 		newest := a.settles(turn, detect.Finished)
+		a.awaitTranscript("Xanadu")
 		a.cutPower()
 		after := a.turn("again", detect.Finished)
 		screen := a.Muster("agent", "read", "a", "--source", "visible").OK().Stdout

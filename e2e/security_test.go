@@ -102,7 +102,11 @@ agents.blabs.command = ['sh', '-c', 'echo "bad key $SERVICE"; exit 1']`))
 	s.Eventually("the notifier has failed", func() bool { return strings.Contains(s.Muster("logs").Stdout, "notify has ${SERVICE}") })
 	s.JSON("server", "restart").OK()
 	s.JSON("task", "list").OK()
-	s.Exec("grep", "-rl", "--devices=skip", secret, s.Root).Exits(1)
+	// A file that vanishes meanwhile is an error to grep, so only what it lists counts.
+	if found := s.Exec("grep", "-rl", "--devices=skip", secret, s.Root).Stdout; found != "" {
+		t.Errorf("it is in %s", found)
+	}
+	wantText(t, "the files with the mask", s.Exec("grep", "-rlF", "--devices=skip", "${SERVICE}", s.Root).Stdout, "muster.db")
 	if strings.Contains(s.Git("log", "--all", "--patch"), secret) {
 		t.Error("it is in a commit")
 	}

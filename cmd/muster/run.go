@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"os/signal"
-	"path/filepath"
 	"syscall"
 	"time"
 
@@ -93,12 +92,7 @@ func optionFlags(cmd *cobra.Command, options *api.Options) {
 	flags.Var(&options.Timeout, "timeout", "stop whatever is still going after this long (run's default is 1d)")
 }
 
-func (c *cli) abs(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(c.dir, path)
-}
+func (c *cli) abs(path string) string { return api.Caller{Dir: c.dir}.Abs(path) }
 
 func (c *cli) work(ctx context.Context, req api.WorkRequest, dry, detach bool) error {
 	client, err := c.repoClient()

@@ -15,6 +15,7 @@ import (
 	"muster/internal/api"
 	"muster/internal/project"
 	"muster/internal/server"
+	"muster/panes/process"
 )
 
 type serverResult struct {
@@ -61,7 +62,7 @@ func (c *cli) serverCommand() *cobra.Command {
 // awaitExit gives a server that has said goodbye a moment to be gone.
 func awaitExit(pid int) {
 	for deadline := time.Now().Add(2 * time.Second); pid > 0 && time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
-		if !project.Alive(pid) {
+		if !process.Alive(pid) {
 			return
 		}
 	}

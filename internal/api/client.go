@@ -19,7 +19,9 @@ const (
 	// reconnectBound covers a crashed server's restart, or an upgrade.
 	reconnectBound = 20 * time.Second
 	reconnectPause = 20 * time.Millisecond
-	greetingBound  = 30 * time.Second
+	// soundService is how long a server must work on a call for its death to count as a new outage.
+	soundService  = time.Second
+	greetingBound = 30 * time.Second
 	// maxDrops ends a wait whose link never stays up.
 	maxDrops = 50
 )
@@ -88,13 +90,10 @@ func (op Op[Req, Res]) Open(ctx context.Context, c *Client, req Req) (res Res, _
 		case !errors.Is(err, errNotServed) && !op.Repeatable:
 			return res, nil, fault.New(Disconnected, "the server went away during %s, which may or may not have happened", op.Name).
 				WithHint("look at the state before you try again")
-		case unservedSince.IsZero():
+		case unservedSince.IsZero(), reply.served >= soundService:
 			unservedSince = time.Now()
 		case time.Since(unservedSince) > reconnectBound:
-			if reply.served < reconnectBound {
-				return res, nil, fault.New(Disconnected, "the server does not answer: %w", err).WithHint("run `muster doctor`").Temporary()
-			}
-			unservedSince = time.Now()
+			return res, nil, fault.New(Disconnected, "the server does not answer: %w", err).WithHint("run `muster doctor`").Temporary()
 		}
 		time.Sleep(reconnectPause)
 	}

@@ -12,6 +12,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"path/filepath"
 
 	"muster/fault"
 	"muster/internal/environ"
@@ -41,6 +42,14 @@ type Caller struct {
 	Agent bool `json:"agent,omitempty"`
 	// Call is the same in each attempt at one call, so that a repeat can find what the first made.
 	Call string `json:"call,omitempty"`
+}
+
+// Abs resolves a path as the caller means it.
+func (c Caller) Abs(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(c.Dir, path)
 }
 
 // None is the request or result of an operation that has none.

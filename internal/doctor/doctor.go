@@ -11,6 +11,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/environ"
 	"muster/internal/project"
+	"muster/internal/shell"
 	"muster/worktree"
 )
 
@@ -120,7 +121,7 @@ func (v *visit) readSettings() {
 	} {
 		if setting.value == "" && setting.suggestion != "" {
 			v.flag(setting.key, Warning, fault.New("unset", "it is not set, so %s", setting.without).
-				WithHint("put %s = %q in %s, and run `muster trust`", setting.key, setting.suggestion, config.ProjectFile))
+				WithHint("run `muster config set %s %s`", setting.key, shell.Quote(setting.suggestion)))
 		}
 	}
 }

@@ -8,14 +8,14 @@ import (
 
 // alter changes a pane or its tab, and if change says that it did, resizes and stores them.
 func (m *Mux) alter(id string, change func(*pane) bool) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	p, err := m.pane(id)
-	if err == nil && change(p) {
-		m.fit(p.tab)
-		m.changed()
-	}
-	return err
+	return m.change(func() error {
+		p, err := m.pane(id)
+		if err == nil && change(p) {
+			m.fit(p.tab)
+			m.changed()
+		}
+		return err
+	})
 }
 
 // Arrange changes the layout of a pane's tab, which ends a zoom. change must
@@ -57,21 +57,19 @@ func (m *Mux) BreakOut(id string) error {
 
 // Rename labels a workspace, a tab or a pane. With no label, a tab or a pane is named after what it runs.
 func (m *Mux) Rename(id, label string) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if w, err := m.workspace(id); err == nil {
-		w.Label = cmp.Or(label, w.Label)
-	} else if t, err := m.tab(id); err == nil {
-		t.Label = label
-	} else {
-		p, err := m.pane(id)
-		if err != nil {
+	return m.change(func() error {
+		if w, err := m.workspace(id); err == nil {
+			w.Label = cmp.Or(label, w.Label)
+		} else if t, err := m.tab(id); err == nil {
+			t.Label = label
+		} else if p, err := m.pane(id); err == nil {
+			p.Label = label
+		} else {
 			return err
 		}
-		p.Label = label
-	}
-	m.changed()
-	return nil
+		m.changed()
+		return nil
+	})
 }
 
 // rects gives each of the tab's panes its place. Those behind a zoomed one keep theirs.

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+
+	"muster/fault"
 )
 
 // ClosePane ends a pane's processes and removes it, with its tab and workspace
@@ -46,23 +48,24 @@ func (m *Mux) CloseAll() ([]string, error) {
 	return m.close(func() ([]string, error) { return slices.Collect(maps.Keys(m.tree.Panes)), nil })
 }
 
-func (m *Mux) close(choose func() ([]string, error)) ([]string, error) {
-	m.mu.Lock()
-	ids, err := choose()
-	if err != nil {
-		m.mu.Unlock()
+func (m *Mux) close(choose func() ([]string, error)) (ids []string, _ error) {
+	var ending errgroup.Group
+	if err := m.change(func() (err error) {
+		if ids, err = choose(); err != nil {
+			return err
+		}
+		for _, id := range ids {
+			p := m.tree.Panes[id]
+			if m.remove(p); p.term != nil {
+				end := p.term.Close
+				ending.Go(func() error { return fault.Try("closing a pane", end) })
+			}
+		}
+		m.changed()
+		return nil
+	}); err != nil {
 		return nil, err
 	}
-	var ending errgroup.Group
-	for _, id := range ids {
-		p := m.tree.Panes[id]
-		m.remove(p)
-		if p.term != nil {
-			ending.Go(p.term.Close)
-		}
-	}
-	m.changed()
-	m.mu.Unlock()
 	for _, id := range ids {
 		m.listener.PaneClosed(id)
 	}

@@ -4,7 +4,7 @@
 package mux
 
 import (
-	"log/slog"
+	"encoding/json"
 	"slices"
 	"sync"
 
@@ -27,6 +27,9 @@ const (
 // MaxPanes is the most panes that one server holds.
 const MaxPanes = 1000
 
+// storedAs is the kind of the tree's document.
+const storedAs = "layout"
+
 // Config is what a Mux needs from its server.
 type Config struct {
 	Host    *panes.Host
@@ -35,6 +38,8 @@ type Config struct {
 	// Socket and Bin, a folder that holds `muster`, go into each pane's environment.
 	Socket string
 	Bin    string
+	// Leaving is closed when the server is signalled to go, as at a shutdown.
+	Leaving <-chan struct{}
 }
 
 // Listener hears of panes coming and going, outside the Mux's lock.
@@ -46,12 +51,13 @@ type Listener interface {
 // Mux is safe for concurrent use.
 type Mux struct {
 	config   Config
-	saved    store.Documents[tree]
+	saver    saver
 	listener Listener
 
-	mu      sync.Mutex
-	tree    tree
-	started sync.Cond // on mu: a pane is no longer starting
+	mu       sync.Mutex
+	tree     tree
+	revision uint64
+	started  sync.Cond // on mu: a pane is no longer starting
 	// These are not stored: clients bring them.
 	palette  screen.Palette
 	summoned string
@@ -120,17 +126,9 @@ const (
 
 // New returns an empty Mux. Call Restore before anything else.
 func New(config Config) *Mux {
-	m := &Mux{config: config, saved: store.DocumentsOf[tree](config.Store, "layout")}
+	m := &Mux{config: config, saver: saver{trees: store.DocumentsOf[json.RawMessage](config.Store, storedAs)}}
 	m.started.L = &m.mu
 	return m
-}
-
-// changed stores the tree. The panes work on without that, so a failure is only logged.
-func (m *Mux) changed() {
-	if err := m.saved.Put("", m.tree); err != nil {
-		slog.Error("cannot store the layout", "error", err)
-	}
-	m.config.Changes.Fire()
 }
 
 // Focused is the id of the pane that has the focus, or "" if there are none.
@@ -192,16 +190,10 @@ func (m *Mux) focus(p *pane) {
 
 // Focus brings a pane to the front.
 func (m *Mux) Focus(id string) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	p, err := m.pane(id)
-	if err != nil {
-		return err
-	}
-	m.summon(p)
-	m.fit(p.tab)
-	m.changed()
-	return nil
+	return m.alter(id, func(p *pane) bool {
+		m.summon(p)
+		return true
+	})
 }
 
 // Terminal returns a pane's terminal, whose process may have exited.

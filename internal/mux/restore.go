@@ -6,19 +6,26 @@ import (
 	"slices"
 
 	"muster/internal/environ"
+	"muster/internal/store"
 	"muster/panes"
 )
 
 // Restore loads the stored tree and puts the surviving terminals back in it.
 // Where none survived, a shell is started from env, and an agent's pane is left vacant.
 func (m *Mux) Restore(listener Listener, env environ.Env, scrollback int) error {
-	stored, err := m.saved.Get("")
+	stored, err := store.DocumentsOf[tree](m.config.Store, storedAs).Get("")
 	if err != nil {
 		return err
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.listener, m.tree = listener, stored
+	return m.change(func() error {
+		m.listener, m.tree = listener, stored
+		m.restore(env, scrollback)
+		m.changed()
+		return nil
+	})
+}
+
+func (m *Mux) restore(env environ.Env, scrollback int) {
 	m.link()
 	for _, term := range m.config.Host.Adopted() {
 		if m.tree.Panes[term.ID()] == nil {
@@ -28,7 +35,6 @@ func (m *Mux) Restore(listener Listener, env environ.Env, scrollback int) error 
 	}
 	for _, p := range m.tree.Panes {
 		if p.term == nil && p.Kind != Agent {
-			p.Kind = Shell
 			if err := m.start(p, Program{Kind: Shell, Dir: p.Cwd, Env: env, Scrollback: scrollback}); err != nil {
 				slog.Warn("cannot restore a pane", "pane", p.ID, "error", err)
 				m.remove(p)
@@ -39,8 +45,6 @@ func (m *Mux) Restore(listener Listener, env environ.Env, scrollback int) error 
 	if len(m.tree.Panes) == 0 {
 		m.tree.Made = 0
 	}
-	m.changed()
-	return nil
 }
 
 // Follow starts acting on the restored panes' output and exits. It is apart

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode"
 
+	"muster/fault"
 	"muster/internal/environ"
 	"muster/internal/record"
 	"muster/internal/shell"
@@ -42,7 +43,7 @@ func Start(failed func(shell.Result)) *Notifier {
 		defer close(n.done)
 		for command := range n.queue {
 			if result, err := command.Run(ctx); err == nil && result.Exit != 0 {
-				failed(result)
+				_ = fault.Contain("reporting a notification", func() { failed(result) })
 			}
 		}
 	}()

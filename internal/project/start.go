@@ -9,12 +9,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/shirou/gopsutil/v4/process"
 
 	"muster/fault"
 	"muster/panes"
@@ -29,7 +27,8 @@ const (
 )
 
 const (
-	startBound = 30 * time.Second
+	startBound    = 30 * time.Second
+	startAttempts = 3
 	// replaceBound covers a keeper's start of the next server.
 	replaceBound = 3 * time.Second
 	lockRetry    = 5 * time.Millisecond
@@ -70,14 +69,18 @@ func Redial(ctx context.Context, socket string) (net.Conn, error) {
 	}
 }
 
-// Alive reports whether a process exists and has not exited.
-func Alive(pid int) bool {
-	status, err := (&process.Process{Pid: int32(pid)}).Status()
-	return err == nil && !slices.Contains(status, process.Zombie)
+// Connect connects to the project's server, starting it if need be.
+func (p Project) Connect(ctx context.Context) (conn net.Conn, err error) {
+	// A server may die between its start and our call.
+	for range startAttempts {
+		if conn, err = p.connect(ctx); !fault.Is(err, NotRunning) {
+			break
+		}
+	}
+	return conn, err
 }
 
-// Connect connects to the project's server, starting it if need be.
-func (p Project) Connect(ctx context.Context) (net.Conn, error) {
+func (p Project) connect(ctx context.Context) (net.Conn, error) {
 	if conn, err := p.Reach(ctx); !fault.Is(err, NotRunning) {
 		return conn, err
 	}

@@ -46,7 +46,7 @@ func (s *server) startAgent(ctx context.Context, caller api.Caller, req api.Agen
 		return api.AgentResult{}, err
 	}
 	profile := roster.Profile{
-		Name: req.Name, Kind: req.Kind, Dir: within(caller.Dir, req.Cwd), Model: req.Model,
+		Name: req.Name, Kind: req.Kind, Dir: caller.Abs(req.Cwd), Model: req.Model,
 		Permissions: cmp.Or(req.Permissions, settings.Permissions), Args: req.Args,
 	}
 	if profile.Kind == "" {

@@ -64,7 +64,7 @@ func (s *server) serve(ctx context.Context, ready func()) error {
 	}
 	ready()
 	slog.Info("serving", "pid", os.Getpid(), "socket", s.socket())
-	go s.keepVigil(present)
+	fault.Go("watching the socket and the repository", func() { s.keepVigil(present) })
 	going := s.awaitDeparture(ctx, door)
 	door.close()
 	if going.idle {

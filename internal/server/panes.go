@@ -86,21 +86,13 @@ func (s *server) open(caller api.Caller, place mux.Place, program api.Program) (
 		return api.Created{}, err
 	}
 	run := mux.Program{
-		Kind: mux.Shell, Argv: program.Command, Dir: within(caller.Dir, program.Cwd),
+		Kind: mux.Shell, Argv: program.Command, Dir: caller.Abs(program.Cwd),
 		Env: panes.CleanEnv(caller.Env), Scrollback: settings.Scrollback,
 	}
 	if len(run.Argv) > 0 {
 		run.Kind, run.Label = mux.Command, filepath.Base(run.Argv[0])
 	}
 	return s.mux.Open(place, run)
-}
-
-// within resolves a path against a folder.
-func within(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
 }
 
 func (s *server) createWorkspace(ctx context.Context, caller api.Caller, req api.CreateRequest) (api.Created, error) {

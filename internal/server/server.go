@@ -134,7 +134,7 @@ func (s *server) openPanes(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	s.mux = mux.New(mux.Config{Host: s.host, Store: s.store, Changes: &s.changes, Socket: s.socket(), Bin: s.bin()})
+	s.mux = mux.New(mux.Config{Host: s.host, Store: s.store, Changes: &s.changes, Socket: s.socket(), Bin: s.bin(), Leaving: ctx.Done()})
 	s.roster = roster.New(roster.Config{
 		Mux: s.mux, Store: s.store, Changes: &s.changes, Settings: s.launchSettings, TrustedRoot: s.trustedRoot,
 		Binary: s.binary, Temp: s.project.Temp(), Env: s.env,
