@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/fleet"
+	"muster/internal/fleet/github"
 	"muster/internal/task"
 	"muster/worktree"
 )
@@ -119,6 +119,6 @@ func TestLandingReportsAFailedPullRequest(t *testing.T) {
 
 	p.Exec("rm", p.Bin+"/gh").OK()
 	if p.Exec("sh", "-c", "command -v gh").Status != 0 {
-		p.JSON("land", "t1", "--mode", "pr").Fails(fleet.PullRequestFailed)
+		p.JSON("land", "t1", "--mode", "pr").Fails(github.Failed)
 	}
 }

@@ -4,6 +4,7 @@
 package charter
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -174,3 +175,6 @@ func listing(all []task.Task, own string, plans bool) string {
 func oneLine(text string) string {
 	return strings.Join(strings.Fields(strings.ReplaceAll(text, "`", "")), " ")
 }
+
+// AuthorOf is the role that does a task's own work.
+func AuthorOf(t task.Task) string { return cmp.Or(t.Role, roles.Coder) }

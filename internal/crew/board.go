@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"muster/internal/api"
+	"muster/internal/backlog"
 	"muster/internal/board"
 	"muster/internal/charter"
-	"muster/internal/fleet"
 	"muster/worktree"
 )
 
@@ -18,12 +18,12 @@ import (
 func (c *Crew) FileTask(ctx context.Context, caller api.Caller, req api.FileTaskRequest) (result api.FiledTask, _ error) {
 	view, err := c.steer(ctx, caller, func(time.Time) error {
 		_, noRole := c.policy.role(req.Role)
-		t, err := fleet.TaskFromText(req.Text)
+		t, err := backlog.FromText(req.Text)
 		if err := cmp.Or(noRole, err); err != nil {
 			return err
 		}
 		t.Role = req.Role
-		added, err := c.fleet.AddTask(ctx, caller, t)
+		added, err := c.fleet.Backlog.AddTask(ctx, caller, t)
 		if result.Task = added.Task; err == nil {
 			c.state.Of(req.Role).Wake()
 		}

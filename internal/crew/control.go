@@ -59,7 +59,7 @@ func (c *Crew) Start(ctx context.Context, caller api.Caller, req api.FleetStartR
 
 // prepare takes the caller's environment for the runs, and sees that there is an inbox to write in.
 func (c *Crew) prepare(caller api.Caller) error {
-	if err := c.fleet.KeepEnv(caller.Env); err != nil {
+	if err := c.fleet.Envs.KeepUnattended(caller.Env); err != nil {
 		return err
 	}
 	c.env = marked(caller.Env)

@@ -66,7 +66,7 @@ func Open(ctx context.Context, f *fleet.Fleet) (*Crew, error) {
 		return nil, fault.New(api.Incompatible, "the fleet's state has version %d, and this muster reads %d", state.Version, rota.Version).WithHint("upgrade muster")
 	}
 	state.Version = rota.Version
-	c := &Crew{fleet: f, state: state, env: marked(f.KeptEnv()), files: newWatcher()}
+	c := &Crew{fleet: f, state: state, env: marked(f.Envs.Unattended()), files: newWatcher()}
 	c.busy.Store(c.active())
 	ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
 	c.running.Go(func() { c.loop(ctx) })
@@ -207,7 +207,7 @@ func (c *Crew) drained(ctx context.Context, now time.Time) bool {
 		return false
 	}
 	for _, id := range c.state.Running("") {
-		if c.fleet.Moving(id) && now.Before(spell.Draining.Add(time.Duration(c.policy.Drain))) {
+		if c.fleet.Monitor.Moving(id) && now.Before(spell.Draining.Add(time.Duration(c.policy.Drain))) {
 			return false
 		}
 	}
@@ -225,5 +225,5 @@ func (c *Crew) halt(ctx context.Context, role string) {
 }
 
 func (c *Crew) tell(kind record.EventType, role, format string, args ...any) {
-	c.fleet.Tell(record.Event{Type: kind, Role: role}, format, args...)
+	c.fleet.Trail.Tell(record.Event{Type: kind, Role: role}, format, args...)
 }

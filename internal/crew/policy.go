@@ -81,7 +81,7 @@ func (c *Crew) reload(ctx context.Context) {
 	if _, err := c.fleet.Settings(c.env.With(mark + "=")); err != nil && p.broken == nil {
 		p.warnings = append(p.warnings, fmt.Sprintf("going on with the last good settings: %v", err))
 	}
-	catalog, err := c.fleet.Roles()
+	catalog, err := c.fleet.Briefs.Roles()
 	if err != nil {
 		p.warnings = append(p.warnings, fmt.Sprintf("going on with the last good roles: %v", err))
 	}

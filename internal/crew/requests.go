@@ -13,7 +13,7 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/fleet"
+	"muster/internal/backlog"
 	"muster/roles"
 )
 
@@ -35,7 +35,7 @@ func (c *Crew) AddRequest(ctx context.Context, caller api.Caller, req api.NewReq
 	view, err := c.steer(ctx, caller, func(now time.Time) (err error) {
 		req.Role, req.Text = cmp.Or(req.Role, roles.Director), strings.TrimSpace(req.Text)
 		_, noRole := c.policy.role(req.Role)
-		if _, bad := fleet.TaskFromText(req.Text); bad != nil || noRole != nil {
+		if _, bad := backlog.FromText(req.Text); bad != nil || noRole != nil {
 			return cmp.Or(bad, noRole)
 		}
 		if len(c.state.Requests) >= MaxRequests {
@@ -64,9 +64,9 @@ func (c *Crew) keep(request string, paths []string) (copies []string, _ error) {
 	}
 	for i, path := range paths {
 		name := fmt.Sprintf("%s-%d-%s", request, i+1, regexp.MustCompile(`[^\pL\pN._-]+`).ReplaceAllString(filepath.Base(path), "_"))
-		copies = append(copies, filepath.Join(c.fleet.Attachments(), name))
+		copies = append(copies, filepath.Join(c.fleet.Briefs.Attachments, name))
 		content, err := os.ReadFile(path)
-		if err := cmp.Or(err, os.MkdirAll(c.fleet.Attachments(), 0o700)); err != nil {
+		if err := cmp.Or(err, os.MkdirAll(c.fleet.Briefs.Attachments, 0o700)); err != nil {
 			return nil, err
 		}
 		if err := os.WriteFile(copies[i], content, 0o600); err != nil {
@@ -100,7 +100,7 @@ func (c *Crew) EditRequest(ctx context.Context, caller api.Caller, req api.Reque
 		if request.Task != "" {
 			return fault.New(RequestStarted, "prompt %s has begun, as task %s", request.ID, request.Task).WithHint("cancel it, or queue another")
 		}
-		_, err := fleet.TaskFromText(req.Text)
+		_, err := backlog.FromText(req.Text)
 		if err == nil {
 			request.Text = strings.TrimSpace(req.Text)
 		}

@@ -45,7 +45,7 @@ type survey struct {
 func (c *Crew) survey() survey {
 	s := survey{byID: map[string]*task.Task{}, work: map[string]api.Work{}}
 	// The work comes first: a job is parked only after its task says why.
-	for _, work := range c.fleet.Work() {
+	for _, work := range c.fleet.Monitor.Work() {
 		s.work[work.Task] = work
 	}
 	s.all, s.err = c.fleet.Board.Tasks()
@@ -105,7 +105,7 @@ func (c *Crew) world(ctx context.Context, s survey, now time.Time) (w rota.World
 	w.Gated = map[string]bool{}
 	for id, work := range s.work {
 		// One role's cap, or one provider's outage, must not keep the other roles from their slots.
-		waits := work.Run != nil && !work.Run.Until.IsZero() || work.Phase == api.Queued && !c.fleet.Moving(id)
+		waits := work.Run != nil && !work.Run.Until.IsZero() || work.Phase == api.Queued && !c.fleet.Monitor.Moving(id)
 		w.Gated[id] = waits || work.Status != task.Planned && work.Status != task.Active
 	}
 	for _, t := range s.all {
@@ -142,7 +142,7 @@ func (c *Crew) hasBacklog(s survey, w rota.World) bool {
 // admit says why a role may not spend now: a cap, or an outage of every agent that could serve it.
 func (c *Crew) admit(name string) (refusal string, until time.Time) {
 	role, _ := c.policy.role(name) // the rota asks only about those that it was given
-	wait, err := c.fleet.MayStart(c.policy.settings, c.state.Spell.Options, c.env, role.Role)
+	wait, err := c.fleet.Seats.MayStart(c.policy.settings, c.state.Spell.Options, c.env, role.Role)
 	if err != nil {
 		return err.Error(), time.Now().Truncate(time.Minute).Add(time.Minute)
 	}

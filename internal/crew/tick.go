@@ -11,9 +11,9 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/backlog"
 	"muster/internal/charter"
 	"muster/internal/crew/rota"
-	"muster/internal/fleet"
 	"muster/internal/record"
 	"muster/internal/task"
 	"muster/roles"
@@ -28,7 +28,7 @@ func (c *Crew) hiddenTask(tick rota.Tick, now time.Time) (t task.Task, err error
 	}
 	switch request := c.state.Request(tick.Request); {
 	case request != nil:
-		t, err = fleet.TaskFromText(request.Text)
+		t, err = backlog.FromText(request.Text)
 		t.Description = request.Text
 		for _, path := range request.Attach {
 			t.Description += "\n\nAttached: `" + worktree.BriefDir + "/" + filepath.Base(path) + "`"
@@ -62,7 +62,7 @@ func (c *Crew) begin(ctx context.Context, tick rota.Tick, caller api.Caller, opt
 		err = c.start(ctx, t, caller, options)
 	}
 	if err != nil {
-		c.fleet.Tell(record.Event{Type: record.EventWarning, Task: t.ID, Role: tick.Role}, "%s cannot start: %v", tick.Role, err)
+		c.fleet.Trail.Tell(record.Event{Type: record.EventWarning, Task: t.ID, Role: tick.Role}, "%s cannot start: %v", tick.Role, err)
 		c.settle(t, rota.Errored, fmt.Sprintf("%s cannot start: %v", t.ID, err), now)
 	}
 	return err
@@ -144,7 +144,7 @@ func (c *Crew) takeOutcomes(s survey, now time.Time) (settled bool) {
 // stranded reports whether a finished task only waits to land after one that waits for a person.
 // It lands by itself afterwards, and must not hold a slot until then.
 func (c *Crew) stranded(s survey, t task.Task) bool {
-	return t.Status == task.Ready && s.work[t.ID].Phase == api.Queued && !c.fleet.Moving(t.ID)
+	return t.Status == task.Ready && s.work[t.ID].Phase == api.Queued && !c.fleet.Monitor.Moving(t.ID)
 }
 
 // outcome judges a task that is at rest.

@@ -41,7 +41,7 @@ func (c *Crew) Triage(ctx context.Context, caller api.Caller, options api.Option
 		return result, err
 	}
 	for req, over := (api.FollowRequest{Cursor: api.Cursor{Tasks: []string{id}}}), false; !over; {
-		progress, err := c.fleet.Follow(ctx, caller, req)
+		progress, err := c.fleet.Monitor.Follow(ctx, caller, req)
 		if err != nil {
 			return result, err
 		}
@@ -52,7 +52,7 @@ func (c *Crew) Triage(ctx context.Context, caller api.Caller, options api.Option
 	if _, err := c.Status(ctx, caller, api.None{}); err != nil { // which takes the outcome in
 		return result, err
 	}
-	run, err := c.fleet.CollectRun(ctx, caller, api.ID{ID: id})
+	run, err := c.fleet.Monitor.CollectRun(ctx, caller, api.ID{ID: id})
 	result.Run, result.Tasks = &run.Run, charter.Proposed(c.survey().all, id)
 	return result, err
 }

@@ -11,8 +11,10 @@ import (
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/budget"
+	"muster/internal/charter"
 	"muster/internal/provider"
 	"muster/internal/record"
+	"muster/internal/seating"
 	"muster/roles"
 )
 
@@ -27,7 +29,7 @@ const (
 // chain lists who may do the run, starting with its own agent. A run that has
 // gone to a fallback stays there, with its conversation, unless it is taken up afresh.
 func (s *session) chain(afresh bool) []roles.Binding {
-	chain := withFallbacks(s.settings, s.batch.env, s.seat)
+	chain := s.chart().Chain(s.seat)
 	own := roles.Occupant{Agent: s.run.Agent, Model: s.run.Model}
 	switch i := slices.IndexFunc(chain, func(b roles.Binding) bool { return b.String() == own.String() }); {
 	case s.run.StandsInFor == "" && s.seat.Agent == own.Agent:
@@ -65,14 +67,14 @@ func (s *session) admit(ctx context.Context, afresh bool) (roles.Binding, error)
 		if err != nil {
 			return roles.Binding{}, err
 		}
-		wait, capped := cmp.Or(capWait(allowed), providerWait(route)), allowed.Reached != nil
+		wait, capped := cmp.Or(seating.ForCap(allowed), seating.ForProvider(route)), allowed.Reached != nil
 		long := time.Until(wait.Until) > mostNap
 		switch {
 		case wait.Reason == string(budget.Request):
 			return roles.Binding{}, halt{outcome: record.Cancelled, reason: wait.Reason, detail: wait.Detail}
 		case route.GiveUp:
 			return roles.Binding{}, s.giveUp(route.Cause)
-		case wait == Wait{}:
+		case wait == seating.Wait{}:
 			return chain[route.Link], cmp.Or(s.showWait(wait, false), s.takeSlot(ctx))
 		case s.probingFor != "", s.dispensable && !capped:
 			return roles.Binding{}, fault.New(fault.Code(wait.Reason), "%s", wait.Detail)
@@ -100,8 +102,8 @@ func (s *session) giveUp(cause provider.Outage) error {
 
 // showWait says in every view what the run waits for, or that it no longer does.
 // Only a person can lift a cap early, so a run that waits for one is blocked.
-func (s *session) showWait(wait Wait, capped bool) error {
-	if s.run.Until.Equal(wait.Until) && (wait == Wait{} || s.run.Reason == wait.Reason) {
+func (s *session) showWait(wait seating.Wait, capped bool) error {
+	if s.run.Until.Equal(wait.Until) && (wait == seating.Wait{} || s.run.Reason == wait.Reason) {
 		return nil
 	}
 	s.run.Outcome, s.run.Reason, s.run.Detail, s.run.Hint, s.run.Until = record.Running, wait.Reason, "", "", wait.Until
@@ -110,7 +112,7 @@ func (s *session) showWait(wait Wait, capped bool) error {
 		patience = time.Now()
 		s.run.Outcome, s.run.Hint = record.Blocked, "it goes on by itself then, or once that cap is raised; `muster cancel "+s.run.ID+"` stops it"
 	}
-	if wait != (Wait{}) {
+	if wait != (seating.Wait{}) {
 		s.run.Detail = wait.String()
 		s.doing("%s", wait)
 		s.tell(record.EventWaiting, "%s", wait)
@@ -141,7 +143,7 @@ func (s *session) seatWith(who roles.Binding) error {
 			s.tell(record.EventFallback, "%s takes over as the fallback, since %s cannot serve", who, was)
 		}
 	}
-	if s.run.Role != authorRole(s.task) {
+	if s.run.Role != charter.AuthorOf(s.task) {
 		return nil
 	}
 	if d, err := s.Books.NoteSeat(s.task, s.run); err != nil {
@@ -154,9 +156,9 @@ func (s *session) seatWith(who roles.Binding) error {
 
 func (s *session) handOver(to roles.Binding) error {
 	s.noteSession()
-	s.dismiss(s.run)
-	s.run.Outcome, s.run.Reason, s.run.Detail = record.Errored, outage, s.run.Agent+" could not go on, so "+to.String()+" took its place"
-	if s.run.Role == authorRole(s.task) {
+	s.trees.dismiss(s.run)
+	s.run.Outcome, s.run.Reason, s.run.Detail = record.Errored, seating.Outage, s.run.Agent+" could not go on, so "+to.String()+" took its place"
+	if s.run.Role == charter.AuthorOf(s.task) {
 		if err := s.job.set(func(o *order) { o.Answered = 0 }); err != nil {
 			return err
 		}

@@ -43,7 +43,7 @@ func (f *Fleet) AnswerQuestion(ctx context.Context, caller api.Caller, req api.A
 	if q.Answer == "" {
 		correction = fmt.Sprintf("A person has answered the question %q:\n\n%s\n\nSee that the work matches.", q.Text, text)
 	}
-	j, retry := f.job(t.ID), api.RetryRequest{Task: t.ID, Message: text}
+	j, retry := f.jobs.get(t.ID), api.RetryRequest{Task: t.ID, Message: text}
 	retry.Attended = j != nil && j.get().Options.Attended
 	switch atRest := !t.Status.Closed() && (j == nil || !j.hasWorker()); {
 	case q.Holds && t.Hold == task.Question:
@@ -68,6 +68,6 @@ func (f *Fleet) AnswerQuestion(ctx context.Context, caller api.Caller, req api.A
 		return result, err
 	}
 	result.Question, err = question.Answer(f.Board, q.ID, text)
-	f.Tell(record.Event{Type: record.EventDecision, Task: q.Task, Role: q.Role}, "a person answered question %d: %s", q.ID, text)
+	f.Trail.Tell(record.Event{Type: record.EventDecision, Task: q.Task, Role: q.Role}, "a person answered question %d: %s", q.ID, text)
 	return result, err
 }

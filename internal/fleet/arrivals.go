@@ -7,11 +7,11 @@ import (
 
 	"muster/internal/api"
 	"muster/internal/config"
+	"muster/internal/fleet/github"
 	"muster/internal/task"
 )
 
 const (
-	remoteBound = time.Minute
 	// arrivalPause spaces out the looks that reads of the board ask for.
 	arrivalPause = 2 * time.Second
 	// pullRequestPoll is the one poll in muster, as GitHub cannot call back.
@@ -29,9 +29,8 @@ type arrivals struct {
 	absent map[string]string
 }
 
-// NoticeLandings looks in the background: at once, or shortly if it has just done so.
-func (f *Fleet) NoticeLandings() {
-	s := f.scheduler
+// noticeLandings looks in the background: at once, or shortly if it has just done so.
+func (s *scheduler) noticeLandings() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.wanted = true; s.busy || s.ctx.Err() != nil {
@@ -62,25 +61,25 @@ func (s *scheduler) lookAgainLater() {
 	if s.later != nil {
 		s.later.Stop()
 	}
-	s.later = time.AfterFunc(pullRequestPoll, s.fleet.NoticeLandings)
+	s.later = time.AfterFunc(pullRequestPoll, s.noticeLandings)
 }
 
 func (s *scheduler) findArrivals(ctx context.Context) {
-	f, bases, absent := s.fleet, map[string]string{}, map[string]string{}
-	for _, j := range f.allJobs() {
-		t, err := f.Board.Task(j.task)
+	bases, absent := map[string]string{}, map[string]string{}
+	for _, j := range s.jobs.all() {
+		t, err := s.Board.Task(j.task)
 		if err != nil || t.Status != task.Ready || t.Branch == "" || j.get().Phase != api.Parked {
 			continue
 		}
 		if _, known := bases[t.Base]; !known {
-			bases[t.Base], _ = f.Repo.Tip(ctx, t.Base)
+			bases[t.Base], _ = s.Repo.Tip(ctx, t.Base)
 		}
 		landed := false
 		if s.absent[t.ID] != bases[t.Base] {
-			landed, _ = f.Repo.Landed(ctx, t.Branch, t.Base) // a failure is a no
+			landed, _ = s.Repo.Landed(ctx, t.Branch, t.Base) // a failure is a no
 		}
 		if t.PR != "" && !landed {
-			landed = f.lookUp(ctx, t.PR, j.currentBatch().env).ended()
+			landed = github.CLI{Dir: s.Repo.Root, Env: j.currentBatch().env}.LookUp(ctx, t.PR).Ended()
 			s.lookAgainLater()
 		}
 		if landed {
@@ -95,10 +94,10 @@ func (s *scheduler) findArrivals(ctx context.Context) {
 // welcome queues a job whose work seems to have landed, for its worker to make
 // sure and tear down. A hold that muster put on its landing no longer applies.
 func (s *scheduler) welcome(j *job) {
-	if j.get().Phase != api.Parked || s.fleet.job(j.task) != j {
+	if j.get().Phase != api.Parked || s.jobs.get(j.task) != j {
 		return
 	}
-	t, err := s.fleet.Board.Update(j.task, func(t *task.Task) error {
+	t, err := s.Board.Update(j.task, func(t *task.Task) error {
 		if t.Status == task.Ready && j.ownsHold(*t) {
 			t.Hold, t.HoldReason = "", ""
 		}

@@ -3,11 +3,10 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"slices"
 
+	"muster/internal/charter"
 	"muster/internal/record"
 	"muster/internal/task"
-	"muster/roles"
 )
 
 // maxRounds is how many times a change goes back to its author before it goes to a person.
@@ -70,51 +69,23 @@ func account(run record.Run) string {
 	return "run " + run.ID + " ended " + string(run.Outcome) + ": " + cmp.Or(run.Detail, run.Summary)
 }
 
-func authorRole(t task.Task) string { return cmp.Or(t.Role, roles.Coder) }
-
-// authorRun returns the latest run of a task's own role, or the zero Run.
-func (f *Fleet) authorRun(t task.Task) (record.Run, error) {
-	return f.latestRun(t.ID, authorRole(t))
-}
-
-func (f *Fleet) latestRun(task, role string) (record.Run, error) {
-	runs, err := f.Store.RunsOf(task)
-	for _, run := range slices.Backward(runs) {
-		if run.Role == role {
-			return run, nil
-		}
-	}
-	return record.Run{}, err
-}
-
-// lastRun returns a task's latest run of any role, or the zero Run.
-func (f *Fleet) lastRun(task string) record.Run {
-	runs, _ := f.Store.RunsOf(task) // a store that fails does so louder elsewhere
-	if len(runs) == 0 {
-		return record.Run{}
-	}
-	return runs[len(runs)-1]
-}
-
-// midRun reports whether a task's latest run has yet to end.
-func (f *Fleet) midRun(task string) bool {
-	run := f.lastRun(task)
-	return run.ID != "" && !run.Outcome.Final()
-}
-
 // authorSession continues the author's run, unless the task is now another agent's.
 func (w *worker) authorSession() (*session, error) {
-	role := authorRole(w.task)
-	run, err := w.latestRun(w.task.ID, role)
+	role := charter.AuthorOf(w.task)
+	run, err := w.runs.latest(w.task.ID, role)
 	if err != nil {
 		return nil, err
 	}
-	seat, err := w.authorSeat(w.settings, w.batch.env, w.task)
+	defined, err := w.Briefs.Role(role)
+	if err != nil {
+		return nil, err
+	}
+	seat, err := w.chart().Author(w.task, defined)
 	if err != nil {
 		return nil, err
 	}
 	if chosen := w.task.Agent; run.StandsInFor == "" && run.Outcome.Final() && run.ID != "" && chosen != "" && chosen != run.Agent {
-		w.dismiss(run)
+		w.trees.dismiss(run)
 		if err := w.job.set(func(o *order) { o.Answered = 0 }); err != nil {
 			return nil, err
 		}
@@ -126,7 +97,7 @@ func (w *worker) authorSession() (*session, error) {
 // sendBack returns the change to its author with a gate's findings, or to a
 // person once the author has had its rounds.
 func (w *worker) sendBack(ctx context.Context, problem, findings string, counts bool) error {
-	run, err := w.authorRun(w.task)
+	run, err := w.runs.author(w.task)
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,7 @@ func (b *benches) take(ctx context.Context, limit int) (number int, release func
 
 // bench is one of them, while a worker has it.
 type bench struct {
-	*worker
+	worker             *worker
 	gate, path, commit string
 	// broken is the failure of the setup, after which nothing can be known.
 	broken *shell.Result
@@ -68,17 +68,17 @@ func (w *worker) atBench(ctx context.Context, gate, commit string, use func(*ben
 func (b *bench) set(ctx context.Context, commit string) error {
 	b.commit, b.broken = commit, nil
 	// The results never land, so no linter or search may find them.
-	code, err := b.repo.WithoutResults(ctx, commit)
+	code, err := b.worker.repo.WithoutResults(ctx, commit)
 	if err != nil {
 		return err
 	}
-	if err := b.repo.Scratch(ctx, b.path, code); err != nil || b.settings.Setup == "" {
+	if err := b.worker.repo.Scratch(ctx, b.path, code); err != nil || b.worker.settings.Setup == "" {
 		return err
 	}
-	b.doing("running setup: %s", b.settings.Setup)
-	result, err := b.command(b.settings.Setup, b.path).Run(ctx)
+	b.worker.doing("running setup: %s", b.worker.settings.Setup)
+	result, err := b.worker.command(b.worker.settings.Setup, b.path).Run(ctx)
 	if result.Exit != 0 {
-		result.Output = "The setup `" + b.settings.Setup + "` failed:\n" + result.Output
+		result.Output = "The setup `" + b.worker.settings.Setup + "` failed:\n" + result.Output
 		b.broken = &result
 	}
 	return err
@@ -86,13 +86,13 @@ func (b *bench) set(ctx context.Context, commit string) error {
 
 // try runs a command once.
 func (b *bench) try(ctx context.Context, line string) (record.Evidence, error) {
-	evidence := record.Evidence{Task: b.task.ID, Gate: b.gate, Command: line, Commit: b.commit, Verdict: record.Unknown, At: time.Now()}
+	evidence := record.Evidence{Task: b.worker.task.ID, Gate: b.gate, Command: line, Commit: b.commit, Verdict: record.Unknown, At: time.Now()}
 	if b.broken != nil {
 		evidence.Exit, evidence.Output = b.broken.Exit, b.broken.Output
 		return evidence, nil
 	}
-	b.doing("running %s", line)
-	result, err := b.command(line, b.path).Run(ctx)
+	b.worker.doing("running %s", line)
+	result, err := b.worker.command(line, b.path).Run(ctx)
 	evidence.Exit, evidence.Output = result.Exit, result.Output
 	switch {
 	case result.Exit == 0:
@@ -110,7 +110,7 @@ func (b *bench) judge(ctx context.Context, line string) (evidence record.Evidenc
 		if evidence, err = b.try(ctx, line); err != nil {
 			return evidence, err
 		}
-		if err = b.keep(evidence); err != nil || evidence.Verdict != record.Fail {
+		if err = b.worker.keep(evidence); err != nil || evidence.Verdict != record.Fail {
 			break
 		}
 	}

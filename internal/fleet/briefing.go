@@ -11,21 +11,19 @@ import (
 	"muster/detect"
 	"muster/dispatch"
 	"muster/fault"
-	"muster/internal/board"
 	"muster/internal/charter"
 	"muster/internal/record"
-	"muster/internal/task"
 	"muster/roles"
 	"muster/worktree"
 )
 
 // nextTurn writes the briefing for a new turn. No earlier result counts for it.
 func (s *session) nextTurn(message string) error {
-	b, err := s.briefing(s.task, s.run.Role, s.run.ID, s.settings)
-	if err := cmp.Or(err, s.attach(s.task)); err != nil {
+	b, err := s.Briefs.Briefing(s.task, s.trees.of(s.task), s.run.Role, s.run.ID, s.settings)
+	if err := cmp.Or(err, s.Briefs.Attach(s.task, s.trees.of(s.task))); err != nil {
 		return err
 	}
-	tree, o := s.treeOf(s.task), s.job.get()
+	tree, o := s.trees.of(s.task), s.job.get()
 	b.Context, b.Message, b.Folder = strings.TrimSpace(b.Context+"\n\n"+s.context), message, folderWithin(o.Dir)
 	b.Attended, b.NeedsVerdict = o.Options.Attended, s.needsVerdict
 	text, err := b.Text()
@@ -41,7 +39,7 @@ func (s *session) nextTurn(message string) error {
 	return s.save()
 }
 
-func (s *session) briefPath() string { return collect.BriefPath(s.treeOf(s.task), s.run.ID) }
+func (s *session) briefPath() string { return collect.BriefPath(s.trees.of(s.task), s.run.ID) }
 
 // refusalLook is how soon a refused briefing is offered again. What was in its way,
 // such as a composer in mid-repaint, may pass with no change of state.
@@ -83,45 +81,6 @@ func (s *session) deliver(ctx context.Context) (string, error) {
 	s.job.briefed = true
 	s.job.mu.Unlock()
 	return turn.ID, s.save()
-}
-
-// taskText is all that a task says, less its title.
-func taskText(t task.Task) string {
-	_, body, _ := strings.Cut(board.Markdown(t), "\n")
-	var text strings.Builder
-	text.WriteString(strings.TrimSpace(body))
-	if text.Len() == 0 {
-		text.WriteString(t.Title)
-	}
-	if len(t.Files) > 0 {
-		text.WriteString("\n\n## Files\n\n- " + strings.Join(t.Files, "\n- "))
-	}
-	if len(t.Checks) > 0 {
-		text.WriteString("\n\n## Acceptance checks\n\nmuster applies these to what you commit.\n")
-	}
-	for _, check := range t.Checks {
-		text.WriteString("\n- " + describeCheck(check))
-	}
-	return text.String()
-}
-
-func describeCheck(check task.Check) string {
-	switch {
-	case check.Kind() == task.CheckManual:
-		return "A person checks: " + strings.TrimSpace(check.Run+" "+check.Expect)
-	case check.Expect == "":
-		return "`` " + check.Run + " `` succeeds"
-	}
-	return "`` " + check.Run + " ``, expected: " + check.Expect
-}
-
-func (f *Fleet) epicText(t task.Task) string {
-	epic, err := f.Board.Epic(t.Epic)
-	if t.Epic == "" || err != nil || epic.Description == "" {
-		return ""
-	}
-	return "## Background\n\nThis task is one part of \"" + epic.Title + "\". Others do the other parts, and muster orders them: " +
-		"where the text below says how to work through the whole, that is not for you.\n\n" + epic.Description
 }
 
 // folderWithin is dir relative to the top of its checkout, or "" at the top.

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"path/filepath"
-	"strings"
 
 	"muster/fault"
+	"muster/internal/backlog"
 	"muster/internal/shell"
 	"muster/internal/task"
 	"muster/worktree"
@@ -16,22 +15,15 @@ import (
 // SetupFailed means that the project's setup command failed in a worktree.
 const SetupFailed fault.Code = "setup_failed"
 
-// treeOf is where a task's worktree is, or would be.
-func (f *Fleet) treeOf(t task.Task) worktree.Worktree {
-	return worktree.Worktree{Path: filepath.Join(f.Project.Data(), t.ID), Branch: cmp.Or(t.Branch, worktree.BranchPrefix+t.ID)}
-}
-
 // checkOut makes the task's worktree ready to work in: created, merged with
 // what it must start from, and set up.
 func (w *worker) checkOut(ctx context.Context) error {
-	tree := w.treeOf(w.task)
+	tree := w.trees.of(w.task)
 	missing := !tree.Exists() || w.task.Branch == ""
 	if missing {
 		// An agent that outlived its folder would not be in the new one.
-		for _, m := range w.Roster.OfTask(w.task.ID) {
-			if err := m.Stop(ctx); err != nil {
-				return err
-			}
+		if err := w.trees.stopAgents(ctx, w.task); err != nil {
+			return err
 		}
 	}
 	if missing || w.job.get().Creating {
@@ -85,7 +77,7 @@ func (w *worker) create(ctx context.Context, tree worktree.Worktree) error {
 
 // unlanded returns the prerequisites whose work the base lacks, and their tips.
 func (w *worker) unlanded(ctx context.Context) (ids, tips []string, _ error) {
-	prerequisites, err := w.prerequisites(w.task)
+	prerequisites, err := backlog.Prerequisites(w.Board, w.task)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -112,42 +104,16 @@ func (w *worker) unlanded(ctx context.Context) (ids, tips []string, _ error) {
 	return ids, tips, nil
 }
 
-// prerequisites are the tasks that one follows. One that had nothing to
-// land passes on its own, as it may be done while they are not.
-func (f *Fleet) prerequisites(t task.Task) ([]task.Task, error) {
-	if len(t.After) == 0 && t.Wave <= 1 {
-		return nil, nil
-	}
-	all, err := f.Board.Tasks()
-	if err != nil {
-		return nil, err
-	}
-	graph, seen := task.NewGraph(all), map[string]bool{}
-	var found []task.Task
-	for next := graph.Prerequisites(t.ID); len(next) > 0; next = next[1:] {
-		p := next[0]
-		switch {
-		case seen[p.ID]:
-		case p.Status == task.Done && p.Branch != "" && p.Landed == "":
-			next = append(next, graph.Prerequisites(p.ID)...)
-		default:
-			found = append(found, p)
-		}
-		seen[p.ID] = true
-	}
-	return found, nil
-}
-
 func (w *worker) setUp(ctx context.Context) error {
 	if w.job.get().SetUp {
 		return nil
 	}
 	if w.settings.Setup != "" {
-		if err := w.repo.RestoreDependencies(ctx, w.treeOf(w.task), w.spare()); err != nil {
+		if err := w.repo.RestoreDependencies(ctx, w.trees.of(w.task), w.trees.spare()); err != nil {
 			slog.Warn("cannot reuse dependencies", "task", w.task.ID, "error", err)
 		}
 		w.doing("running setup: %s", w.settings.Setup)
-		if err := runSetup(ctx, w.command(w.settings.Setup, w.treeOf(w.task).Path)); err != nil {
+		if err := runSetup(ctx, w.command(w.settings.Setup, w.trees.of(w.task).Path)); err != nil {
 			return err
 		}
 	}
@@ -159,15 +125,10 @@ func runSetup(ctx context.Context, setup shell.Command) error {
 	if err != nil || result.Exit == 0 {
 		return err
 	}
-	return fault.New(SetupFailed, "the setup `%s` failed with status %d: %s", setup.Line, result.Exit, lastLines(result.Output, 10)).
+	return fault.New(SetupFailed, "the setup `%s` failed with status %d: %s", setup.Line, result.Exit, shell.LastLines(result.Output, 10)).
 		WithHint("mend the `setup` setting, then try again")
 }
 
 func (w *worker) command(line, dir string) shell.Command {
 	return shell.Command{Line: line, Dir: dir, Env: w.batch.env.With("PWD="+dir, "MUSTER_TASK="+w.task.ID), Bound: w.commandBound()}
-}
-
-func lastLines(text string, count int) string {
-	lines := strings.Split(text, "\n")
-	return strings.Join(lines[max(0, len(lines)-count):], "\n")
 }

@@ -7,27 +7,31 @@
 // until the task is done or needs a person. A step reads its position from the
 // board, the store and git, and so can be repeated: after a crash, the next
 // server only has to start the workers again.
+//
+// [Fleet] takes the requests that start and stop work, and [Monitor] those that watch it.
+// A worker can reach neither: it has the workshop, which is only the parts that they share.
 package fleet
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"log/slog"
+	"path/filepath"
+	"slices"
 	"sync"
-	"time"
 
 	"muster/internal/api"
+	"muster/internal/backlog"
 	"muster/internal/board"
 	"muster/internal/books"
 	"muster/internal/config"
 	"muster/internal/environ"
+	"muster/internal/fleet/briefs"
 	"muster/internal/mux"
 	"muster/internal/notify"
 	"muster/internal/project"
 	"muster/internal/pulse"
-	"muster/internal/record"
 	"muster/internal/roster"
+	"muster/internal/seating"
 	"muster/internal/store"
 	"muster/panes"
 	"muster/worktree"
@@ -49,133 +53,86 @@ type Config struct {
 	Env environ.Env
 }
 
-// Fleet is one repository's work. It is safe for concurrent use.
-type Fleet struct {
-	Config
-	Board *board.Board
-	Books *books.Books
+// workshop is the parts that workers and requests share. It has no behaviour of its own.
+type workshop struct {
+	Project  project.Project
+	Repo     *worktree.Repo
+	Store    *store.Store
+	Mux      *mux.Mux
+	Roster   *roster.Roster
+	Changes  *pulse.Pulse
+	Settings func(environ.Env) (config.Settings, error)
 
-	notifier  *notify.Notifier
-	orders    store.Documents[order]
+	Board   *board.Board
+	Backlog *backlog.Backlog
+	Books   *books.Books
+	Briefs  *briefs.Writer
+	Trail   *Trail
+
+	jobs      *registry
+	runs      runs
+	trees     trees
 	scheduler *scheduler
 	benches   benches
-	catalog   catalog
 	// landing is the one queue of merges.
-	landing chan struct{}
-	// steering is held by each request that stops, starts or changes jobs.
-	steering  sync.Mutex
+	landing   chan struct{}
 	enlisting sync.Mutex
+}
 
-	mu      sync.Mutex
-	jobs    map[string]*job   // by task
-	batches map[string]*batch // by id
+// Fleet starts, stops and steers one repository's work; its parts do the rest. It is safe for concurrent use.
+type Fleet struct {
+	*workshop
+	Monitor Monitor
+	Seats   seating.Desk
+	Envs    *Envs
+
+	// steering is held by each request that stops, starts or changes jobs.
+	steering sync.Mutex
 }
 
 // Open reads the board, and resumes the jobs that the last server left.
 func Open(ctx context.Context, c Config) (*Fleet, error) {
-	f := &Fleet{
-		Config: c, orders: store.DocumentsOf[order](c.Store, "job"),
-		benches: benches{taken: map[int]bool{}}, landing: make(chan struct{}, 1),
-		jobs: map[string]*job{}, batches: map[string]*batch{},
+	envs := &Envs{keeper: c.Host, own: c.Env}
+	shop := &workshop{
+		Project: c.Project, Repo: c.Repo, Store: c.Store, Mux: c.Mux, Roster: c.Roster, Changes: c.Changes, Settings: c.Settings,
+		jobs: &registry{orders: store.DocumentsOf[order](c.Store, "job"), envs: envs, changes: c.Changes, jobs: map[string]*job{}},
+		runs: runs{c.Store}, trees: trees{c.Project, c.Roster}, benches: benches{taken: map[int]bool{}}, landing: make(chan struct{}, 1),
 	}
-	f.scheduler = newScheduler(ctx, f)
-	var err error
-	f.Board, err = board.Open(ctx, c.Repo, board.Options{
-		OnChange: f.scheduler.kick,
+	shop.scheduler = newScheduler(ctx, shop)
+	err := shop.jobs.restore()
+	if err != nil {
+		return nil, err
+	}
+	shop.Board, err = board.Open(ctx, c.Repo, board.Options{
+		OnChange: shop.scheduler.kick,
 		OnError:  func(err error) { slog.Error("board", "error", err) },
 	})
 	if err != nil {
 		return nil, err
 	}
-	if err := f.restore(); err != nil {
-		_ = f.Board.Close()
-		return nil, err
+	// The books only show settings, which runs no command and so needs no trust.
+	asWritten := func(env environ.Env) (config.Settings, error) {
+		return config.Load(config.Sources{User: project.UserSettings(env), Root: c.Repo.Root, Trusted: true})
 	}
-	f.Books = &books.Books{Project: c.Project, Root: c.Repo.Root, Store: c.Store, Board: f.Board, Changes: c.Changes, Settings: f.settingsAsWritten}
-	f.notifier = notify.Start(f.notifyFailed)
-	f.scheduler.start()
-	return f, nil
-}
-
-func (f *Fleet) restore() error {
-	orders, err := f.orders.All()
-	if err != nil {
-		return err
+	shop.Books = &books.Books{Project: c.Project, Root: c.Repo.Root, Store: c.Store, Board: shop.Board, Changes: c.Changes, Settings: asWritten}
+	shop.Briefs = &briefs.Writer{Board: shop.Board, Binary: c.Binary, Attachments: filepath.Join(c.Project.State, "attachments")}
+	shop.Backlog = &backlog.Backlog{
+		Board: shop.Board, Store: c.Store, Repo: c.Repo, Changes: c.Changes, Settings: c.Settings, Role: shop.Briefs.Role, Jobs: Monitor{shop},
 	}
-	var envs map[string]environ.Env
-	if state := f.Host.State(); len(state) > 0 {
-		if err := json.Unmarshal(state, &envs); err != nil {
-			return err
-		}
-	}
-	for _, o := range orders {
-		if f.batches[o.Batch] == nil {
-			env, kept := envs[o.Batch]
-			if !kept {
-				env = f.Env
-			}
-			f.batches[o.Batch] = newBatch(o.Batch, o.Options.Parallel, env)
-		}
-		f.jobs[o.Task] = &job{fleet: f, task: o.Task, order: o, batch: f.batches[o.Batch]}
-	}
-	return nil
+	shop.Trail = &Trail{store: c.Store, changes: c.Changes, settings: c.Settings, envOf: shop.jobs.envOf, root: c.Repo.Root}
+	shop.Trail.notifier = notify.Start(shop.Trail.notifyFailed)
+	shop.scheduler.start()
+	return &Fleet{workshop: shop, Monitor: Monitor{shop}, Seats: seating.Desk{Books: shop.Books}, Envs: envs}, nil
 }
 
 // Close stops every worker where it stands. Their agents carry on, for the next server to find.
 func (f *Fleet) Close() error {
 	f.scheduler.close()
-	f.notifier.Close()
+	f.Trail.notifier.Close()
 	return f.Board.Close()
 }
 
 // Busy reports whether any task is being worked on, or is about to be.
 func (f *Fleet) Busy() bool {
-	if f.scheduler.pending() {
-		return true
-	}
-	for _, j := range f.allJobs() {
-		if j.get().Phase == api.Working {
-			return true
-		}
-	}
-	return false
-}
-
-func (f *Fleet) job(task string) *job {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.jobs[task]
-}
-
-func (f *Fleet) allJobs() []*job {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	jobs := make([]*job, 0, len(f.jobs))
-	for _, j := range f.jobs {
-		jobs = append(jobs, j)
-	}
-	return jobs
-}
-
-// forget drops the job of a task that is closed, gone or discarded.
-func (f *Fleet) forget(task string) {
-	if err := f.orders.Delete(task); err != nil {
-		slog.Error("cannot delete a job", "task", task, "error", err)
-	}
-	f.mu.Lock()
-	delete(f.jobs, task)
-	f.mu.Unlock()
-	f.scheduler.kick()
-}
-
-// Tell adds a line to the trail. Work goes on without it, so a failure is only logged.
-func (f *Fleet) Tell(e record.Event, format string, args ...any) {
-	e.At, e.Message = time.Now(), fmt.Sprintf(format, args...)
-	if err := f.Store.AddEvent(e); err != nil {
-		slog.Error("cannot store an event", "message", e.Message, "error", err)
-	}
-	if e.Type.WantsPerson() {
-		f.notify(e)
-	}
-	f.Changes.Fire()
+	return f.scheduler.pending() || slices.ContainsFunc(f.jobs.all(), func(j *job) bool { return j.get().Phase == api.Working })
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"muster/internal/record"
+	"muster/internal/shell"
 	"muster/internal/task"
 	"muster/roles"
 )
@@ -77,7 +78,7 @@ func (w *worker) examine(ctx context.Context, commit, check string, commands []t
 		return true, nil
 	}
 	if len(runnable) > 0 && !literal {
-		if err := w.requireTrust(w.task, w.job.get().Named); err != nil {
+		if err := requireTrust(w.Board, w.Project, w.task, w.job.get().Named); err != nil {
 			return false, err
 		}
 	}
@@ -128,7 +129,7 @@ func (b *bench) check(ctx context.Context, line, base string) (*finding, error) 
 	if setupFailed && b.broken == nil {
 		evidence.Verdict = record.Fail // it is the change that breaks the setup
 	}
-	return &finding{evidence, before.Verdict != record.Pass}, b.keep(before)
+	return &finding{evidence, before.Verdict != record.Pass}, b.worker.keep(before)
 }
 
 // accept runs an acceptance command. One with an expectation in words is only noted, for a reviewer.
@@ -139,10 +140,10 @@ func (b *bench) accept(ctx context.Context, c task.Check, literal bool) (*findin
 			return nil, err
 		}
 		if evidence.Expect = c.Expect; evidence.Exit < 0 || b.broken != nil {
-			return &finding{Evidence: evidence}, b.keep(evidence)
+			return &finding{Evidence: evidence}, b.worker.keep(evidence)
 		}
 		evidence.Verdict = record.Noted
-		return nil, b.keep(evidence)
+		return nil, b.worker.keep(evidence)
 	}
 	evidence, err := b.judge(ctx, c.Run)
 	if err != nil || evidence.Verdict == record.Pass {
@@ -159,7 +160,7 @@ func (w *worker) actOn(ctx context.Context, f finding) error {
 		f.Command, f.Exit, roles.Quote(f.Output))
 	switch {
 	case f.Verdict == record.Unknown:
-		return held(task.Failed, "`%s` gave no verdict, so the change is neither passed nor blamed: %s", f.Command, lastLines(f.Output, 3))
+		return held(task.Failed, "`%s` gave no verdict, so the change is neither passed nor blamed: %s", f.Command, shell.LastLines(f.Output, 3))
 	case !f.baseFails:
 		return w.sendBack(ctx, problem, findings+"Find the cause, mend it and commit. Do not weaken the check.", true)
 	}

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -9,15 +8,14 @@ import (
 
 	"muster/detect"
 	"muster/fault"
+	"muster/internal/backlog"
+	"muster/internal/charter"
 	"muster/internal/config"
 	"muster/internal/record"
 	"muster/internal/roster"
 	"muster/internal/task"
 	"muster/worktree"
 )
-
-// landing is how the job's task is to land.
-func (o order) landing() config.Land { return cmp.Or(o.Asked, o.Options.Land) }
 
 // land does with a ready task what the user chose. Each part looks first at whether it has been done.
 func (w *worker) land(ctx context.Context) error {
@@ -84,7 +82,7 @@ func (w *worker) keptForPerson(ctx context.Context, o order) (string, error) {
 	case o.landing() == config.LandMerge && w.settings.Check == "":
 		return `it is unchecked, so it does not land by itself; set check, or check = "none"`, nil
 	}
-	if role, _ := w.role(authorRole(w.task)); role.Advises {
+	if role, _ := w.Briefs.Role(charter.AuthorOf(w.task)); role.Advises {
 		return "its role only advises, yet it changed code, so only a person can land it", nil
 	}
 	return w.changesSettings(ctx, o)
@@ -111,7 +109,7 @@ func (w *worker) changesSettings(ctx context.Context, o order) (_ string, err er
 // awaitPrerequisites pauses a task until those that it follows have landed. Its
 // branch would bring along any that it is built on, whatever the board now says.
 func (w *worker) awaitPrerequisites(o order) error {
-	prerequisites, err := w.prerequisites(w.task)
+	prerequisites, err := backlog.Prerequisites(w.Board, w.task)
 	if err != nil {
 		return err
 	}
@@ -173,7 +171,7 @@ func (w *worker) awaitQuiet(ctx context.Context, o order) error {
 	}); err != nil {
 		return context.Cause(bounded)
 	}
-	tree := w.treeOf(w.task)
+	tree := w.trees.of(w.task)
 	if !tree.Exists() {
 		return nil
 	}
@@ -209,12 +207,12 @@ func (w *worker) landedAs(ctx context.Context, t task.Task, merge string) (strin
 func (w *worker) finish(ctx context.Context, commit string) error {
 	ctx = context.WithoutCancel(ctx)
 	w.doing("tearing down")
-	if tree := w.treeOf(w.task); tree.Exists() && w.settings.Setup != "" {
-		if err := w.repo.SaveDependencies(ctx, tree, w.spare()); err != nil {
+	if tree := w.trees.of(w.task); tree.Exists() && w.settings.Setup != "" {
+		if err := w.repo.SaveDependencies(ctx, tree, w.trees.spare()); err != nil {
 			slog.Warn("cannot keep a worktree's dependencies", "task", w.task.ID, "error", err)
 		}
 	}
-	if err := w.tearDown(ctx, w.repo, w.task); err != nil {
+	if err := w.trees.tearDown(ctx, w.repo, w.task); err != nil {
 		w.tell(record.EventWarning, "its worktree stays: %s", describe(err))
 	}
 	if commit == "" {
@@ -227,23 +225,4 @@ func (w *worker) finish(ctx context.Context, commit string) error {
 			t.Status, t.Landed, t.Hold, t.HoldReason = task.Done, commit, "", ""
 		}
 	})
-}
-
-// tearDown removes a task's worktree, never by force, and then closes its agents' panes.
-func (f *Fleet) tearDown(ctx context.Context, repo *worktree.Repo, t task.Task) error {
-	agents := f.Roster.OfTask(t.ID)
-	for _, m := range agents {
-		if m.Describe().Status == detect.Working {
-			return fault.New(worktree.Uncommitted, "its agent is at work").WithHint("`muster discard %s` removes it later", t.ID)
-		}
-	}
-	if err := repo.Remove(ctx, f.treeOf(t)); err != nil {
-		return err
-	}
-	for _, m := range agents {
-		if err := m.Stop(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -62,7 +62,7 @@ func (w *worker) tryMerge(ctx context.Context) (string, error) {
 	if dropped, err := w.repo.Dropped(ctx, t.Base, tip); err != nil || dropped != "" {
 		return "", cmp.Or(err, error(held(task.Failed,
 			"%s was rewritten, and landing would bring back %s and whatever else it dropped; run `git rebase --onto %[1]s %[2]s` in %[3]s, then `muster land %[4]s`",
-			t.Base, short(dropped), w.treeOf(t).Path, t.ID)))
+			t.Base, short(dropped), w.trees.of(t).Path, t.ID)))
 	}
 	w.doing("merging into %s", t.Base)
 	merged, err := w.repo.Merge(ctx, base, tip, fmt.Sprintf("Merge %s: %s", t.Branch, t.Title))

@@ -9,6 +9,7 @@ import (
 
 	"muster/detect"
 	"muster/internal/budget"
+	"muster/internal/charter"
 	"muster/internal/record"
 	"muster/internal/usage"
 )
@@ -31,7 +32,7 @@ type tab struct {
 
 func (s *session) account() record.Account {
 	return record.Account{
-		Run: s.run.ID, Role: s.run.Role, Owner: cmp.Or(s.probingFor, authorRole(s.task)),
+		Run: s.run.ID, Role: s.run.Role, Owner: cmp.Or(s.probingFor, charter.AuthorOf(s.task)),
 		Request: s.job.get().Options.Account, Attended: s.job.get().Options.Attended,
 	}
 }

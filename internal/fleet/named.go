@@ -14,10 +14,10 @@ import (
 // Worktree returns a task's worktree, or else one of that name for a person's
 // own use, which it makes and sets up if need be.
 func (f *Fleet) Worktree(ctx context.Context, caller api.Caller, name string) (worktree.Worktree, error) {
-	if t, err := f.Board.Task(name); err == nil && f.treeOf(t).Exists() {
-		return f.treeOf(t), nil
+	if t, err := f.Board.Task(name); err == nil && f.trees.of(t).Exists() {
+		return f.trees.of(t), nil
 	}
-	tree := f.treeOf(task.Task{ID: name})
+	tree := f.trees.of(task.Task{ID: name})
 	if number, ok := strings.CutPrefix(name, "t"); ok && number != "" && strings.Trim(number, "0123456789") == "" {
 		return tree, fault.New(NoBranch, "names like %q are for tasks, and that one has no worktree", name).WithHint("choose another name")
 	}
@@ -28,7 +28,7 @@ func (f *Fleet) Worktree(ctx context.Context, caller api.Caller, name string) (w
 	if err != nil {
 		return tree, err
 	}
-	base, err := f.defaultBase(ctx, r.settings, caller.Dir)
+	base, err := f.Backlog.DefaultBase(ctx, r.settings, caller.Dir)
 	if err != nil {
 		return tree, err
 	}

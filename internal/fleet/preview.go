@@ -1,12 +1,15 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/backlog"
+	"muster/internal/charter"
 	"muster/internal/config"
 	"muster/internal/task"
 	"muster/worktree"
@@ -47,13 +50,13 @@ func (r *request) order(tasks []task.Task) (ids [][]string, never []task.Wait, _
 	}
 	all = slices.DeleteFunc(all, func(t task.Task) bool { return wanted[t.ID] })
 	for _, t := range tasks {
-		if j := r.job(t.ID); t.Status == task.Active && (j == nil || !j.hasWorker()) {
+		if j := r.jobs.get(t.ID); t.Status == task.Active && (j == nil || !j.hasWorker()) {
 			t.Status = task.Planned
 		}
 		all = append(all, t)
 	}
 	rounds, never := task.Order(all, func(t task.Task) bool {
-		j := r.job(t.ID)
+		j := r.jobs.get(t.ID)
 		return wanted[t.ID] || j != nil && j.get().Phase != api.Parked
 	}, r.options().Parallel)
 	ids = [][]string{}
@@ -81,7 +84,7 @@ func (r *request) cannotStart(wait task.Wait) error {
 		code = Held
 	}
 	if t, err := r.Board.Task(wait.Task); err == nil {
-		if end, found := r.deadEnd(t); found {
+		if end, found := backlog.DeadEnd(r.Board, t); found {
 			hint = "to do it anyway, run `" + end.Command + "`"
 		}
 	}
@@ -112,4 +115,16 @@ func (r *request) surprises(ctx context.Context) (warnings []string) {
 // isInput tells the files that muster reads from the user's checkout, which the work does not miss.
 func (r *request) isInput(path string) bool {
 	return path == config.ProjectFile || path == ".muster/" || r.Plan == r.Repo.Root+"/"+path
+}
+
+// NextBriefing is what a task's author would be told if it started now. TASK and RUN stand for ids not yet given.
+func (f *Fleet) NextBriefing(ctx context.Context, t task.Task, settings config.Settings) (string, error) {
+	if t.ID = cmp.Or(t.ID, "TASK"); t.Start == "" {
+		t.Start, _ = f.Repo.Tip(ctx, cmp.Or(t.Base, "HEAD")) // a repository with no commit has none to name
+	}
+	b, err := f.Briefs.Briefing(t, f.trees.of(t), charter.AuthorOf(t), "RUN", settings)
+	if err != nil {
+		return "", err
+	}
+	return b.Text()
 }

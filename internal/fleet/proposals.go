@@ -3,9 +3,9 @@ package fleet
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"muster/collect"
+	"muster/internal/backlog"
 	"muster/internal/charter"
 	"muster/internal/record"
 	"muster/internal/store"
@@ -15,13 +15,13 @@ import (
 // takeProposals puts on the board what the author proposed with the work that has
 // passed the gates. It does so once, however often the task comes up for landing.
 func (w *worker) takeProposals(ctx context.Context, changed bool) error {
-	run, err := w.authorRun(w.task)
+	run, err := w.runs.author(w.task)
 	if err != nil || run.Commit == "" {
 		return err
 	}
 	if changed && w.task.Hidden && charter.IsTick(w.task) {
 		// A tick that made a change is a task like any other, for a person to see and land.
-		if err := w.update(func(t *task.Task) { t.Hidden, t.Title = false, shorten(run.Role+": "+run.Summary) }); err != nil {
+		if err := w.update(func(t *task.Task) { t.Hidden, t.Title = false, backlog.Title(run.Role+": "+run.Summary) }); err != nil {
 			return err
 		}
 	}
@@ -40,15 +40,7 @@ func (w *worker) takeProposals(ctx context.Context, changed bool) error {
 		return fmt.Errorf("its proposals cannot be stored: %w", err)
 	}
 	for _, line := range account {
-		w.Tell(record.Event{Type: record.EventProgress, Task: run.Task, Run: run.ID, Role: run.Role}, "%s %s", run.Role, line)
+		w.Trail.Tell(record.Event{Type: record.EventProgress, Task: run.Task, Run: run.ID, Role: run.Role}, "%s %s", run.Role, line)
 	}
 	return taken.Put(run.ID, run.Commit)
-}
-
-// shorten makes a line fit as a title.
-func shorten(line string) string {
-	if title := []rune(line); len(title) > maxTitle {
-		return strings.TrimSpace(string(title[:maxTitle-1])) + "…"
-	}
-	return line
 }

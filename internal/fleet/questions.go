@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -13,6 +12,8 @@ import (
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/charter"
+	"muster/internal/fleet/briefs"
 	"muster/internal/question"
 	"muster/internal/record"
 	"muster/internal/task"
@@ -57,7 +58,7 @@ func (s *session) consult(ctx context.Context, text, details string) (reply stri
 		s.tell(record.EventDecision, "question %d: %s The answers file says: %s", q.ID, q.Text, q.Answer)
 	}
 	s.message = strings.TrimSpace(q.Reply() + "\n\n" + s.message)
-	if s.run.Role == authorRole(s.task) {
+	if s.run.Role == charter.AuthorOf(s.task) {
 		err = s.job.set(func(o *order) { o.Message = s.message })
 	}
 	return "Your question has an answer. Carry on with it.", err
@@ -68,7 +69,7 @@ func (s *session) probe(ctx context.Context, q question.Question) (opinions []qu
 	s.retireProbes(ctx) // those of a server that died
 	defer s.retireProbes(ctx)
 	text := "An agent has stopped with a question about its task.\n\n## The question\n\n" + roles.Quote(strings.TrimSpace(q.Text+"\n\n"+q.Details)) +
-		"\n\n## The task that it was given, which is not yours to do\n\n" + roles.Quote(s.task.Title+"\n\n"+taskText(s.task))
+		"\n\n## The task that it was given, which is not yours to do\n\n" + roles.Quote(s.task.Title+"\n\n"+briefs.TaskText(s.task))
 	var tasks []task.Task
 	for _, role := range []string{roles.ResearchProbe, roles.PremiseProbe} {
 		tasks = append(tasks, task.Task{
@@ -104,10 +105,10 @@ func (s *session) runProbe(ctx context.Context, t task.Task) record.Run {
 	asker := s.job.get().Options
 	options := api.Options{Permissions: dispatch.Work, Parallel: asker.Parallel, Preset: asker.Preset, Seats: asker.Seats, Budget: asker.Budget, Account: asker.Account}
 	w := &worker{
-		Fleet: s.Fleet, batch: s.batch, repo: s.repo, hasSlot: true, task: t, settings: s.settings, probingFor: authorRole(s.task),
-		job: &job{fleet: s.Fleet, task: t.ID, batch: s.batch, order: order{Task: t.ID, Batch: s.batch.id, Options: options, Phase: api.Parked}},
+		workshop: s.workshop, batch: s.batch, repo: s.repo, hasSlot: true, task: t, settings: s.settings, probingFor: charter.AuthorOf(s.task),
+		job: &job{registry: s.jobs, task: t.ID, batch: s.batch, order: order{Task: t.ID, Batch: s.batch.id, Options: options, Phase: api.Parked}},
 	}
-	seat, err := w.seat(roles.Coder)
+	seat, err := w.chart().Resolve(w.task, roles.Coder)
 	var probe *session
 	if err == nil {
 		probe, err = w.openSession(record.Run{}, t.Role, seat)
@@ -118,7 +119,7 @@ func (s *session) runProbe(ctx context.Context, t task.Task) record.Run {
 	}
 	probe.dispensable = true
 	// It only reads, so it needs no setup. How it ended is in its run.
-	_ = probe.perform(ctx, func(ctx context.Context) error { return w.create(ctx, w.treeOf(t)) })
+	_ = probe.perform(ctx, func(ctx context.Context) error { return w.create(ctx, w.trees.of(t)) })
 	return probe.run
 }
 
@@ -131,30 +132,17 @@ func (s *session) retireProbes(ctx context.Context) {
 			return nil
 		})
 		if err == nil {
-			err = s.shelve(context.WithoutCancel(ctx), s.repo, t)
+			err = s.trees.shelve(context.WithoutCancel(ctx), s.repo, t)
 		}
-		if run, _ := s.authorRun(t); run.ID != "" && !run.Outcome.Final() {
+		if run, _ := s.runs.author(t); run.ID != "" && !run.Outcome.Final() {
 			run.Outcome, run.Reason, run.Ended = record.Cancelled, "server_stopped", time.Now()
 			err = errors.Join(err, s.Store.SaveRun(run))
 		}
-		if s.forget(id); err != nil {
+		if s.jobs.forget(id); err != nil {
 			slog.Warn("cannot clear a probe away", "task", id, "error", err)
 		}
 	}
 	if len(ids) > 0 {
 		s.job.record(func(o *order) { o.Probes = nil })
-	}
-}
-
-// closeQuestion records an answer that a person gave with `retry`.
-func (f *Fleet) closeQuestion(t task.Task, answer string) {
-	asked, _ := question.List(f.Board)
-	for _, q := range slices.Backward(asked) {
-		if q.Task == t.ID && q.Holds {
-			if _, err := question.Answer(f.Board, q.ID, answer); err != nil {
-				slog.Warn("cannot record an answer", "question", q.ID, "error", err)
-			}
-			return
-		}
 	}
 }

@@ -16,9 +16,6 @@ import (
 	"muster/worktree"
 )
 
-// spare holds the dependencies of the last worktree that landed. No task's id has a dot.
-func (f *Fleet) spare() string { return filepath.Join(f.Project.Data(), "spare.deps") }
-
 // Reclaim drops the ignored files of the worktrees that nobody has been at for some
 // time, and the spare dependencies. A task that is taken up again is set up again.
 func (f *Fleet) Reclaim(ctx context.Context, idleFor time.Duration, dry bool) (api.Reclaimed, error) {
@@ -35,12 +32,12 @@ func (f *Fleet) Reclaim(ctx context.Context, idleFor time.Duration, dry bool) (a
 		return done, err
 	}
 	for _, t := range all {
-		tree := f.treeOf(t)
+		tree := f.trees.of(t)
 		if t.Branch == "" || !tree.Exists() || !f.idle(t, idleFor) {
 			continue
 		}
 		var from []string
-		if j := f.job(t.ID); j != nil {
+		if j := f.jobs.get(t.ID); j != nil {
 			if top, err := worktree.Top(j.get().Dir); err == nil {
 				from = []string{top}
 			}
@@ -54,16 +51,16 @@ func (f *Fleet) Reclaim(ctx context.Context, idleFor time.Duration, dry bool) (a
 		}
 		note(share)
 	}
-	if info, err := os.Stat(f.spare()); err == nil && time.Since(info.ModTime()) >= idleFor {
-		if note(measure(f.spare())); !dry {
-			return done, os.RemoveAll(f.spare())
+	if info, err := os.Stat(f.trees.spare()); err == nil && time.Since(info.ModTime()) >= idleFor {
+		if note(measure(f.trees.spare())); !dry {
+			return done, os.RemoveAll(f.trees.spare())
 		}
 	}
 	return done, nil
 }
 
 func (f *Fleet) idle(t task.Task, atLeast time.Duration) bool {
-	if j := f.job(t.ID); j != nil && (j.hasWorker() || j.get().Phase != api.Parked) {
+	if j := f.jobs.get(t.ID); j != nil && (j.hasWorker() || j.get().Phase != api.Parked) {
 		return false
 	}
 	runs, err := f.Store.RunsOf(t.ID)

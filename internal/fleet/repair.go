@@ -51,8 +51,8 @@ func (w *worker) catchUp(ctx context.Context) error {
 
 // merge merges a commit into the worktree. Conflicts go to a fixer.
 func (w *worker) merge(ctx context.Context, commit string) error {
-	tree := w.treeOf(w.task)
-	run, err := w.latestRun(w.task.ID, roles.Fixer)
+	tree := w.trees.of(w.task)
+	run, err := w.runs.latest(w.task.ID, roles.Fixer)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (w *worker) merge(ctx context.Context, commit string) error {
 		}
 		w.tell(record.EventProgress, "conflicts with %s in %s", short(commit), worktree.Name(conflicts))
 	}
-	seat, err := w.seat(roles.Fixer)
+	seat, err := w.chart().Resolve(w.task, roles.Fixer)
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (w *worker) merge(ctx context.Context, commit string) error {
 		return fault.New(RepairFailed, "the conflict with %s is not resolved: %s", short(commit), account(s.run)).
 			WithHint("complete the merge in %s, or run `muster retry %s`", tree.Path, w.task.ID)
 	}
-	w.dismiss(s.run)
+	w.trees.dismiss(s.run)
 	return nil
 }
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/backlog"
 	"muster/internal/charter"
 	"muster/internal/config"
 	"muster/internal/environ"
@@ -20,17 +20,14 @@ import (
 
 // Codes for a request that cannot be met.
 const (
-	EmptyPrompt fault.Code = "empty_prompt"
 	CannotStart fault.Code = "task_cannot_start"
 	// Held is CannotStart where the cause is a hold that waits for a person's decision.
 	Held fault.Code = "task_held"
 )
 
-const maxTitle = 72
-
 // request is a WorkRequest on its way to becoming jobs.
 type request struct {
-	*Fleet
+	*workshop
 	api.WorkRequest
 	call     string
 	dir      string
@@ -39,15 +36,12 @@ type request struct {
 	settings config.Settings
 	// first is the task that sets up a new project, if there is one.
 	first *task.Task
+	read  *plan.Plan
 }
 
 func (f *Fleet) newRequest(caller api.Caller, req api.WorkRequest) (*request, error) {
-	return f.requestUnder(f.Settings, caller, req)
-}
-
-func (f *Fleet) requestUnder(read func(environ.Env) (config.Settings, error), caller api.Caller, req api.WorkRequest) (*request, error) {
 	env := environ.Env(panes.CleanEnv(caller.Env))
-	settings, err := read(env)
+	settings, err := f.Settings(env)
 	if err == nil {
 		settings, err = settings.Seated(req.Preset, req.Seats)
 	}
@@ -59,7 +53,10 @@ func (f *Fleet) requestUnder(read func(environ.Env) (config.Settings, error), ca
 	}
 	req.Account = cmp.Or(req.Account, rand.Text())
 	all, _ := f.Board.Tasks() // a board that cannot be read is reported where its tasks are needed
-	return &request{f, req, caller.Call, caller.Dir, env, f.Repo.WithEnv(env), settings, charter.FirstOf(all)}, nil
+	return &request{
+		workshop: f.workshop, WorkRequest: req, call: caller.Call, dir: caller.Dir, env: env,
+		repo: f.Repo.WithEnv(env), settings: settings, first: charter.FirstOf(all),
+	}, nil
 }
 
 // options are the request's, with the settings for what it leaves open.
@@ -83,64 +80,37 @@ func (r *request) choose(dry bool) (tasks []task.Task, warnings []string, err er
 func (r *request) asked(dry bool) (tasks []task.Task, warnings []string, err error) {
 	switch {
 	case r.Plan != "":
-		imported, err := r.importPlan(r.Plan, dry)
+		imported, err := r.importPlan(dry)
 		return slices.DeleteFunc(imported.Tasks, func(t task.Task) bool { return t.Status == task.Cancelled || t.Status == task.Icebox }),
 			imported.Warnings, err
 	case r.All:
 		tasks, err = r.Board.Tasks()
 		return slices.DeleteFunc(tasks, func(t task.Task) bool { return t.Status.Closed() || t.Status == task.Icebox || t.Hidden }), nil, err
 	case len(r.Tasks) > 0:
-		tasks, err = r.named(r.Tasks)
+		tasks, err = r.Backlog.Named(r.Tasks)
 		return tasks, nil, err
 	}
 	if t, err := r.Board.Task(strings.TrimSpace(r.Text)); err == nil {
 		return nil, nil, fault.New(fault.Usage, "%s is a task's id, and would make a poor description of a new one", t.ID).WithHint("use --task %s", t.ID)
 	}
-	t, err := TaskFromText(r.Text)
+	t, err := backlog.FromText(r.Text)
 	if err != nil {
 		return nil, nil, err
 	}
-	t, err = AddOnce(r.Board, t, r.call, dry)
+	t, err = backlog.AddOnce(r.Board, t, r.call, dry)
 	return []task.Task{t}, nil, err
 }
 
-func (f *Fleet) named(ids []string) (tasks []task.Task, _ error) {
-	for _, id := range ids {
-		t, err := f.Board.Task(id)
+// importPlan reads the file only once, so that what is put on the board is what was vetted.
+func (r *request) importPlan(dry bool) (plan.Result, error) {
+	if r.read == nil {
+		read, err := plan.Read(r.Plan)
 		if err != nil {
-			return nil, err
+			return plan.Result{}, err
 		}
-		if !slices.ContainsFunc(tasks, func(other task.Task) bool { return other.ID == t.ID }) {
-			tasks = append(tasks, t)
-		}
+		r.read = &read
 	}
-	return tasks, nil
-}
-
-func (f *Fleet) importPlan(path string, dry bool) (plan.Result, error) {
-	read, err := plan.Read(path)
-	if err != nil {
-		return plan.Result{}, err
-	}
-	return plan.Apply(f.Board, read, dry)
-}
-
-// TaskFromText makes a title of the first line, and keeps the whole text if there is more.
-func TaskFromText(text string) (task.Task, error) {
-	if len(text) > dispatch.MaxPrompt {
-		return task.Task{}, fault.New(fault.TooLarge, "the task has %d bytes, and the limit is %d (%d KiB)", len(text), dispatch.MaxPrompt, dispatch.MaxPrompt>>10).
-			WithHint("put the long part in a file in the repository, and name the file in the task")
-	}
-	text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
-	if text == "" {
-		return task.Task{}, fault.New(EmptyPrompt, "the task is empty").WithHint(`say what to do, as in: muster run "add a --version flag"`)
-	}
-	first, _, _ := strings.Cut(text, "\n")
-	t := task.Task{Title: shorten(cmp.Or(strings.TrimSpace(strings.TrimLeft(first, "#")), "Untitled"))}
-	if t.Title != text {
-		t.Description = text
-	}
-	return t, nil
+	return plan.Apply(r.Board, *r.read, dry)
 }
 
 // assign puts the request's choices on a task.

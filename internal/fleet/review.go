@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"muster/collect"
+	"muster/internal/fleet/briefs"
 	"muster/internal/record"
 	"muster/internal/task"
 	"muster/roles"
@@ -76,7 +77,7 @@ func (w *worker) seekApproval(ctx context.Context, role, tip string) (bool, erro
 		return err == nil, err
 	}
 	if o.Judging == nil {
-		earlier, err := w.latestRun(w.task.ID, role)
+		earlier, err := w.runs.latest(w.task.ID, role)
 		o.Judging = &judging{Patch: patch, Earlier: earlier.ID}
 		if err := cmp.Or(err, w.job.set(func(stored *order) { stored.Judging = o.Judging })); err != nil {
 			return false, err
@@ -121,7 +122,7 @@ func (w *worker) seekApproval(ctx context.Context, role, tip string) (bool, erro
 // a person. A reviewer that breaks down is replaced once, and says nothing about the change.
 func (w *worker) getVerdict(ctx context.Context, role, earlier string) (record.Run, error) {
 	defer w.releaseSlot()
-	seats, err := w.reviewers()
+	seats, err := w.chart().Reviewers(w.task)
 	if err != nil {
 		return record.Run{}, err
 	}
@@ -129,13 +130,13 @@ func (w *worker) getVerdict(ctx context.Context, role, earlier string) (record.R
 	if err != nil {
 		return record.Run{}, err
 	}
-	run, err := w.latestRun(w.task.ID, role)
+	run, err := w.runs.latest(w.task.ID, role)
 	if err != nil {
 		return run, err
 	}
 	answered := func() bool {
 		if run.Outcome.Final() && run.Verdict != "" {
-			w.dismiss(run)
+			w.trees.dismiss(run)
 			return true
 		}
 		return run.Outcome == record.Question
@@ -145,7 +146,7 @@ func (w *worker) getVerdict(ctx context.Context, role, earlier string) (record.R
 	}
 	for i, seat := range seats {
 		if run.Outcome.Final() {
-			w.dismiss(run)
+			w.trees.dismiss(run)
 			run = record.Run{}
 		}
 		s, err := w.openSession(run, role, seat)
@@ -166,7 +167,7 @@ func (w *worker) getVerdict(ctx context.Context, role, earlier string) (record.R
 
 // dossier is what a reviewer is given beside the task.
 func (w *worker) dossier() (string, error) {
-	author, err := w.authorRun(w.task)
+	author, err := w.runs.author(w.task)
 	if err != nil {
 		return "", err
 	}
@@ -191,7 +192,7 @@ func (w *worker) dossier() (string, error) {
 	}
 	for _, check := range checksOf(w.task, task.CheckPlaceholder) {
 		fmt.Fprintf(&text, "\n## Check this yourself\n\nThis has a placeholder, so muster did not run it. Fill it in and run it, or else "+
-			"judge it from the code: %s\n", describeCheck(check))
+			"judge it from the code: %s\n", briefs.DescribeCheck(check))
 	}
 	for _, e := range slices.Backward(evidence) {
 		if e.Command == "" && e.Gate == string(w.task.Status) && e.Verdict == record.Fail {

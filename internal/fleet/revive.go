@@ -24,7 +24,7 @@ func (s *session) persevere(ctx context.Context, earlier record.Run) error {
 			// Its composer may hold part of a prompt. A new process has none, and the branch shows what was done.
 			s.tell(record.EventWarning, "%s may not have all of its prompt, so it is started again", s.run.Agent)
 			s.noteSession()
-			s.dismiss(s.run)
+			s.trees.dismiss(s.run)
 		case s.killed(err):
 			s.tell(record.EventWarning, "%s was killed, so it is resumed (%d of %d)", s.run.Agent, revivals+1, maxRevivals)
 		default:

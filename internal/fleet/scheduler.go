@@ -26,7 +26,7 @@ const handoverBound = 3 * time.Second
 // scheduler gives workers to the jobs that can go on. It looks at the whole
 // board after each change, and a burst of changes is one look.
 type scheduler struct {
-	fleet   *Fleet
+	*workshop
 	ctx     context.Context
 	stop    context.CancelCauseFunc
 	kicks   chan struct{}
@@ -38,8 +38,8 @@ type scheduler struct {
 	arrivals
 }
 
-func newScheduler(ctx context.Context, f *Fleet) *scheduler {
-	s := &scheduler{fleet: f, kicks: make(chan struct{}, 1)}
+func newScheduler(ctx context.Context, shop *workshop) *scheduler {
+	s := &scheduler{workshop: shop, kicks: make(chan struct{}, 1)}
 	s.ctx, s.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	return s
 }
@@ -56,10 +56,10 @@ func (s *scheduler) start() {
 			asked := s.asked.Load()
 			s.look()
 			s.answered.Store(asked)
-			s.fleet.Changes.Fire()
+			s.Changes.Fire()
 		}
 	})
-	s.fleet.NoticeLandings()
+	s.noticeLandings()
 }
 
 func (s *scheduler) close() {
@@ -87,7 +87,7 @@ func (s *scheduler) pending() bool { return s.answered.Load() != s.asked.Load() 
 func (s *scheduler) look() {
 	s.looking.Lock()
 	defer s.looking.Unlock()
-	jobs := s.fleet.allJobs()
+	jobs := s.jobs.all()
 	if len(jobs) == 0 {
 		return
 	}
@@ -96,7 +96,7 @@ func (s *scheduler) look() {
 	for _, j := range jobs {
 		working[j] = j.hasWorker()
 	}
-	all, err := s.fleet.Board.Tasks()
+	all, err := s.Board.Tasks()
 	if err != nil {
 		slog.Warn("nothing starts until the board is mended", "error", err)
 		for _, j := range jobs {
@@ -131,13 +131,14 @@ func (s *scheduler) tend(j *job, board map[string]*task.Task) bool {
 	switch {
 	case o.Phase == api.Working && t != nil:
 		// The last server's. Its agent is still at work, so its slot must not go to a task in the queue.
-		atWork := t.Status == task.Planned || t.Status == task.Active || s.fleet.midRun(t.ID)
+		atWork := t.Status == task.Planned || t.Status == task.Active || s.runs.underWay(t.ID)
 		s.launch(j, atWork && j.currentBatch().slots.TryAcquire(1))
 	case t == nil || t.Status.Closed():
-		s.fleet.forget(j.task)
+		s.jobs.forget(j.task)
+		s.kick()
 	case o.Phase == api.Parked:
 		if o.Gate != nil && o.Gate.passedBy(*t) {
-			s.fleet.liftDeadline(o.Batch)
+			s.jobs.liftDeadline(o.Batch)
 			j.enter(api.Queued, "", nil)
 			s.kick()
 		}
@@ -165,12 +166,6 @@ func (j *job) landsAfter(t *task.Task) bool {
 	return !cleared(t, j.get()) && t.ID != j.task && t.Status != task.Cancelled
 }
 
-func (j *job) awaited() string {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.waitsOn
-}
-
 const slotNote = "waits for a free slot"
 
 // landingSuffix marks the stand-in that holds a landing task's files.
@@ -185,7 +180,7 @@ func waitedTask(wait task.Wait) string {
 func (s *scheduler) fill(all []task.Task, starting map[string]*job) {
 	for i := range all {
 		t := &all[i]
-		j := s.fleet.job(t.ID)
+		j := s.jobs.get(t.ID)
 		switch {
 		case starting[t.ID] != nil:
 			t.Status = task.Planned // a task that is taken up again waits its turn like a new one
@@ -215,7 +210,7 @@ func (s *scheduler) launch(j *job, hasSlot bool) {
 	done := make(chan struct{})
 	j.mu.Lock()
 	j.stop, j.done, j.waitsOn, j.briefed = stop, done, "", false
-	w := &worker{Fleet: s.fleet, job: j, batch: j.batch, repo: s.fleet.Repo.WithEnv(j.batch.env), hasSlot: hasSlot}
+	w := &worker{workshop: s.workshop, job: j, batch: j.batch, repo: s.Repo.WithEnv(j.batch.env), hasSlot: hasSlot}
 	j.mu.Unlock()
 	j.enter(api.Working, "starting", nil)
 	s.running.Go(func() {

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"strings"
 	"time"
 
 	"muster/collect"
 	"muster/dispatch"
 	"muster/fault"
+	"muster/internal/charter"
 	"muster/internal/record"
 	"muster/internal/roster"
 	"muster/roles"
@@ -40,7 +40,7 @@ type session struct {
 // openSession continues a run, or starts one if it is the zero Run.
 func (w *worker) openSession(run record.Run, role string, seat roles.Binding) (*session, error) {
 	if run.ID == "" {
-		tree := w.treeOf(w.task)
+		tree := w.trees.of(w.task)
 		run = record.Run{
 			Task: w.task.ID, Role: role, Agent: seat.Agent, Model: seat.Model, Tier: seat.Tier, Rung: seat.Rung,
 			Branch: tree.Branch, Worktree: tree.Path, Outcome: record.Running, Started: time.Now(),
@@ -90,7 +90,7 @@ func (s *session) converse(ctx context.Context, earlier record.Run) error {
 			s.message = strings.TrimSpace(carryOn + "\n\n" + s.message)
 		}
 		if earlier.Outcome == record.Errored {
-			s.dismiss(s.run) // it may be stuck, or have the key that was refused
+			s.trees.dismiss(s.run) // it may be stuck, or have the key that was refused
 		}
 		s.run.Reminders = 0
 		if err := s.nextTurn(s.message); err != nil {
@@ -158,7 +158,7 @@ func (s *session) conclude(err error) error {
 	s.run.Ended, s.run.Until = time.Now(), time.Time{}
 	s.noteSession()
 	if halted {
-		s.dismiss(s.run)
+		s.trees.dismiss(s.run)
 		s.meterTurn(context.Background())
 	} else if s.member != nil {
 		s.member.Park()
@@ -168,7 +168,7 @@ func (s *session) conclude(err error) error {
 		return err
 	}
 	s.tell(record.EventRunEnded, "%s %s: %s", s.run.Role, cmp.Or(s.run.Verdict, string(s.run.Outcome)), cmp.Or(s.run.Detail, s.run.Summary))
-	if paused || halted && (s.run.Role == authorRole(s.task) || stopped.reason != silent) {
+	if paused || halted && (s.run.Role == charter.AuthorOf(s.task) || stopped.reason != silent) {
 		return err
 	}
 	return nil
@@ -189,14 +189,5 @@ func (s *session) show() {
 }
 
 func (s *session) tell(kind record.EventType, format string, args ...any) {
-	s.Tell(record.Event{Type: kind, Task: s.run.Task, Run: s.run.ID, Role: s.run.Role}, format, args...)
-}
-
-// dismiss closes a run's pane. Its conversation can still be resumed.
-func (f *Fleet) dismiss(run record.Run) {
-	if m := f.Roster.OfRun(run.ID); m != nil {
-		if err := m.Stop(context.Background()); err != nil {
-			slog.Warn("cannot close a run's pane", "run", run.ID, "error", err)
-		}
-	}
+	s.Trail.Tell(record.Event{Type: kind, Task: s.run.Task, Run: s.run.ID, Role: s.run.Role}, format, args...)
 }

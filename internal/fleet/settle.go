@@ -113,7 +113,7 @@ func (s *session) stepIn(ctx context.Context, at dispatch.Snapshot) (more string
 		return "", false, halt{outcome: record.Cancelled, reason: "probe_limit", detail: "a probe gets a few tool calls, and no person's help"}
 	case at.State.Status != detect.Blocked:
 		s.noteSession()
-		s.dismiss(s.run)
+		s.trees.dismiss(s.run)
 		s.meter()
 		if report, err := s.collect(ctx); err != nil || report.Reason == "" && s.run.Outcome != record.Question {
 			return "", false, err

@@ -37,7 +37,7 @@ func (s *session) spawn(ctx context.Context) error {
 	if fault.Is(err, dispatch.NotRunning) && s.run.Session != "" && !s.killed(err) {
 		// The CLI may have lost the conversation. The briefing and the worktree are enough to go on from.
 		s.tell(record.EventWarning, "%s could not resume its conversation, so it starts a new one", s.run.Agent)
-		s.dismiss(s.run)
+		s.trees.dismiss(s.run)
 		s.run.Session = ""
 		return s.launch(ctx)
 	}
@@ -47,7 +47,7 @@ func (s *session) spawn(ctx context.Context) error {
 func (s *session) launch(ctx context.Context) (err error) {
 	if s.member = s.Roster.OfRun(s.run.ID); s.member != nil && !s.fits(s.member.Profile()) {
 		s.noteSession()
-		s.dismiss(s.run)
+		s.trees.dismiss(s.run)
 		s.member = nil
 	}
 	if s.member == nil {
@@ -83,7 +83,7 @@ func (s *session) launch(ctx context.Context) (err error) {
 
 // fits reports whether an agent was started as this turn wants it.
 func (s *session) fits(p roster.Profile) bool {
-	return p.Dir == s.treeOf(s.task).Path && p.Permissions == s.permissions() && p.Model == s.chain(false)[0].Model
+	return p.Dir == s.trees.of(s.task).Path && p.Permissions == s.permissions() && p.Model == s.chain(false)[0].Model
 }
 
 func (s *session) permissions() dispatch.Permissions {
@@ -98,7 +98,7 @@ func (s *session) permissions() dispatch.Permissions {
 }
 
 func (s *session) enlist() (*roster.Member, error) {
-	tree := s.treeOf(s.task)
+	tree := s.trees.of(s.task)
 	gitDirs, err := tree.GitWritable()
 	if err != nil {
 		return nil, err

@@ -46,13 +46,13 @@ func (f *Fleet) Start(ctx context.Context, caller api.Caller, req api.WorkReques
 
 // takesUp reports whether the request has to set a task going.
 func (r *request) takesUp(t task.Task) bool {
-	j := r.job(t.ID)
+	j := r.jobs.get(t.ID)
 	return !t.Status.Closed() && (j == nil || !j.hasWorker()) && !r.repeats(t)
 }
 
 // repeats reports whether an earlier attempt at the same call took a task up. It is then left as far as it has come since.
 func (r *request) repeats(t task.Task) bool {
-	j := r.job(t.ID)
+	j := r.jobs.get(t.ID)
 	return j != nil && r.call != "" && j.get().Call == r.call
 }
 
@@ -73,25 +73,6 @@ func (r *request) assignAll(tasks []task.Task, base string) error {
 	})
 }
 
-// wantNewTurn keeps the author's last result from standing for the work that is now asked for.
-func (f *Fleet) wantNewTurn(t task.Task, o *order) error {
-	run, err := f.authorRun(t)
-	o.Answered = run.Turn
-	return err
-}
-
-// passOverSetback is wantNewTurn if the author last refused, asked or failed.
-func (f *Fleet) passOverSetback(t task.Task, o *order) error {
-	if t.Branch == "" {
-		return nil
-	}
-	run, err := f.authorRun(t)
-	if reported(run.Outcome) && !delivers(run.Outcome) {
-		o.Answered = run.Turn
-	}
-	return err
-}
-
 // enqueue queues the open tasks that have no worker, as one batch. prepare
 // adapts each one's order, which is its last if it has had one.
 func (r *request) enqueue(tasks []task.Task, prepare func(task.Task, *order) error) (cursor api.Cursor, err error) {
@@ -99,7 +80,7 @@ func (r *request) enqueue(tasks []task.Task, prepare func(task.Task, *order) err
 		return cursor, err
 	}
 	options := r.options()
-	b, err := r.openBatch(options.Parallel, r.env)
+	b, err := r.jobs.openBatch(options.Parallel, r.env)
 	if err != nil {
 		return cursor, err
 	}
@@ -111,7 +92,7 @@ func (r *request) enqueue(tasks []task.Task, prepare func(task.Task, *order) err
 		orders := map[string]order{}
 		for _, t := range tasks {
 			cursor.Tasks = append(cursor.Tasks, t.ID)
-			j, o := r.job(t.ID), order{Task: t.ID, Options: options, Dir: r.dir}
+			j, o := r.jobs.get(t.ID), order{Task: t.ID, Options: options, Dir: r.dir}
 			if !r.takesUp(t) {
 				continue
 			}
@@ -125,24 +106,26 @@ func (r *request) enqueue(tasks []task.Task, prepare func(task.Task, *order) err
 			}
 			orders[t.ID] = o
 		}
-		if err = r.orders.PutAll(orders); err != nil {
-			return
-		}
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		for id, o := range orders {
-			r.jobs[id] = &job{fleet: r.Fleet, task: id, order: o, batch: b}
-		}
+		err = r.jobs.put(orders, b)
 	})
 	return cursor, err
 }
 
-// liftDeadline frees a batch's waiting jobs from its time limit, which was for
-// a caller who has since stopped waiting.
-func (f *Fleet) liftDeadline(batch string) {
-	for _, j := range f.allJobs() {
-		if o := j.get(); o.Batch == batch && o.Phase != api.Working && !o.Deadline.IsZero() {
-			j.record(func(o *order) { o.Deadline = time.Time{} })
-		}
+// wantNewTurn keeps the author's last result from standing for the work that is now asked for.
+func (r *request) wantNewTurn(t task.Task, o *order) error {
+	run, err := r.runs.author(t)
+	o.Answered = run.Turn
+	return err
+}
+
+// passOverSetback is wantNewTurn if the author last refused, asked or failed.
+func (r *request) passOverSetback(t task.Task, o *order) error {
+	if t.Branch == "" {
+		return nil
 	}
+	run, err := r.runs.author(t)
+	if reported(run.Outcome) && !delivers(run.Outcome) {
+		o.Answered = run.Turn
+	}
+	return err
 }

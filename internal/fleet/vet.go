@@ -9,7 +9,12 @@ import (
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/board"
+	"muster/internal/charter"
 	"muster/internal/config"
+	"muster/internal/fleet/github"
+	"muster/internal/project"
+	"muster/internal/seating"
 	"muster/internal/task"
 	"muster/roles"
 	"muster/worktree"
@@ -35,7 +40,7 @@ func (r *request) vet(ctx context.Context, tasks []task.Task) (base string, err 
 			continue
 		}
 		if base == "" && t.Base == "" && r.Base == "" {
-			if base, err = r.defaultBase(ctx, r.settings, r.dir); err != nil {
+			if base, err = r.Backlog.DefaultBase(ctx, r.settings, r.dir); err != nil {
 				return "", err
 			}
 		}
@@ -45,9 +50,9 @@ func (r *request) vet(ctx context.Context, tasks []task.Task) (base string, err 
 			once("seats", r.vetSeats),
 			once("prefix", func() error { return r.vetBranchPrefix(ctx) }),
 			once("identity", func() error { return r.repo.CheckIdentity(ctx) }),
-			once("role "+t.Role, func() error { _, err := r.role(authorRole(*t)); return err }),
+			once("role "+t.Role, func() error { _, err := r.Briefs.Role(charter.AuthorOf(*t)); return err }),
 			once(fmt.Sprint("agent ", t.Agent, " ", t.Tier), func() error { return r.findAgent(*t) }),
-			r.requireTrust(*t, r.Plan != ""),
+			requireTrust(r.Board, r.Project, *t, r.Plan != ""),
 		); err != nil {
 			return "", err
 		}
@@ -98,26 +103,19 @@ func (r *request) vetRemote(ctx context.Context, tasks []task.Task) error {
 	if _, err := r.repo.Upstream(ctx, cmp.Or(tasks[len(tasks)-1].Base, "HEAD")); err != nil || r.options().Land != config.LandPR {
 		return err
 	}
-	_, err := findGH(r.env)
+	_, err := github.Find(r.env)
 	return err
-}
-
-// defaultBase is the setting, or else the branch that is checked out where the user is.
-func (f *Fleet) defaultBase(ctx context.Context, settings config.Settings, dir string) (string, error) {
-	if settings.Base != "" {
-		return settings.Base, nil
-	}
-	if strings.HasPrefix(dir+"/", f.Board.Dir()+"/") {
-		dir = f.Repo.Root
-	}
-	return f.Repo.CurrentBranch(ctx, dir)
 }
 
 func (r *request) findAgent(t task.Task) error {
 	if _, err := roles.ParseTier(t.Tier); err != nil {
 		return err
 	}
-	seat, err := r.authorSeat(r.settings, r.env, t)
+	role, err := r.Briefs.Role(charter.AuthorOf(t))
+	if err != nil {
+		return err
+	}
+	seat, err := seating.Chart{Settings: r.settings, Env: r.env}.Author(t, role)
 	if err != nil {
 		return err
 	}
@@ -131,8 +129,8 @@ func (r *request) findAgent(t task.Task) error {
 }
 
 // requireTrust refuses the commands of a task that came with a clone.
-func (f *Fleet) requireTrust(t task.Task, named bool) error {
-	if named || len(checksOf(t, task.CheckExit, task.CheckExpectation)) == 0 || !f.Board.Foreign() || f.Project.Trusted() {
+func requireTrust(b *board.Board, p project.Project, t task.Task, named bool) error {
+	if named || len(checksOf(t, task.CheckExit, task.CheckExpectation)) == 0 || !b.Foreign() || p.Trusted() {
 		return nil
 	}
 	return fault.New(config.Untrusted, "task %s has commands to run, and its board came from elsewhere", t.ID).

@@ -2,29 +2,29 @@ package fleet
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"log/slog"
-	"unicode/utf8"
 
-	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/backlog"
 	"muster/internal/config"
 	"muster/internal/record"
 	"muster/internal/task"
-	"muster/worktree"
 )
 
-// MaxPatch is the most of a diff that is shown, in bytes.
-const MaxPatch = 16 << 20
+// Monitor says where tasks and runs stand, and waits for them. It starts and stops nothing.
+type Monitor struct{ *workshop }
 
-// NoBranch means that a task has not been worked on.
-const NoBranch fault.Code = "task_has_no_branch"
+// NoticeLandings starts a look for ready tasks that have landed without muster.
+func (m Monitor) NoticeLandings() { m.scheduler.noticeLandings() }
 
-// work says what is being done about a task, and what a person can do.
-func (f *Fleet) work(t task.Task) api.Work {
+// Changed has the scheduler look at the board, so that a wait that follows an edit sees its effect.
+func (m Monitor) Changed() { m.scheduler.kick() }
+
+// WorkOn says what is being done about a task, and what a person can do.
+func (m Monitor) WorkOn(t task.Task) api.Work {
 	view := api.Work{Task: t.ID, Title: t.Title, Status: t.Status, Hold: t.Hold, Phase: api.Parked}
-	j := f.job(t.ID)
+	j := m.jobs.get(t.ID)
 	var o order
 	if j != nil && !t.Status.Closed() {
 		j.mu.Lock()
@@ -34,7 +34,7 @@ func (f *Fleet) work(t task.Task) api.Work {
 		view.Gate, view.Halted = o.Gate != nil, o.Halted
 	}
 	if view.Run == nil {
-		view.Run = f.rememberAuthor(j, t)
+		view.Run = m.rememberAuthor(j, t)
 	}
 	if view.Run != nil && view.Run.ID == "" {
 		view.Run = nil
@@ -42,25 +42,15 @@ func (f *Fleet) work(t task.Task) api.Work {
 	if t.Hold != "" {
 		view.Note = cmp.Or(t.HoldReason, view.Note)
 	}
-	if end, found := f.deadEnd(t); found {
+	if end, found := backlog.DeadEnd(m.Board, t); found {
 		view.Note = cmp.Or(view.Note, end.Reason)
 	}
-	view.Next = f.nextSteps(t, view, j)
+	view.Next = m.nextSteps(t, view, j)
 	return view
 }
 
-func (f *Fleet) deadEnd(t task.Task) (task.DeadEnd, bool) {
-	return t.DeadEnd(func(id string) task.Status {
-		before, err := f.Board.Task(id)
-		if err != nil && !fault.Is(err, task.NotFound) {
-			return task.Planned // its file can yet be mended
-		}
-		return before.Status
-	})
-}
-
 // rememberAuthor looks up the author's run once, as live views ask at every change.
-func (f *Fleet) rememberAuthor(j *job, t task.Task) *record.Run {
+func (m Monitor) rememberAuthor(j *job, t task.Task) *record.Run {
 	if j != nil {
 		j.mu.Lock()
 		defer j.mu.Unlock()
@@ -68,7 +58,7 @@ func (f *Fleet) rememberAuthor(j *job, t task.Task) *record.Run {
 			return j.run
 		}
 	}
-	run, err := f.authorRun(t)
+	run, err := m.runs.author(t)
 	if err != nil {
 		slog.Error("cannot read a task's runs", "task", t.ID, "error", err)
 		return nil
@@ -79,14 +69,14 @@ func (f *Fleet) rememberAuthor(j *job, t task.Task) *record.Run {
 	return &run
 }
 
-func (f *Fleet) nextSteps(t task.Task, view api.Work, j *job) []string {
+func (m Monitor) nextSteps(t task.Task, view api.Work, j *job) []string {
 	commands := func(formats ...string) (lines []string) {
 		for _, format := range formats {
 			lines = append(lines, "muster "+fmt.Sprintf(format, t.ID))
 		}
 		return lines
 	}
-	if end, found := f.deadEnd(t); found && t.Hold == "" {
+	if end, found := backlog.DeadEnd(m.Board, t); found && t.Hold == "" {
 		return []string{end.Command, "muster task move " + t.ID + " cancelled"}
 	}
 	switch {
@@ -111,32 +101,10 @@ func (f *Fleet) nextSteps(t task.Task, view api.Work, j *job) []string {
 	}
 	var settings config.Settings
 	if j != nil {
-		settings, _, _ = j.currentBatch().settings(f.Settings)
+		settings, _, _ = j.currentBatch().settings(m.Settings)
 	}
 	if next, ok := settings.Flow.After(t.Status); ok && settings.Flow.Stage(t.Status).Owner == task.ByPerson {
 		return commands("task move %s " + string(next.Status))
 	}
 	return commands("run --task %s")
-}
-
-// Diff is a task's change from its start, with what is not yet committed.
-func (f *Fleet) Diff(ctx context.Context, _ api.Caller, req api.DiffRequest) (diff api.Diff, err error) {
-	t, err := f.findTask(req.ID)
-	if err != nil {
-		return diff, err
-	}
-	if t.Branch == "" {
-		return diff, fault.New(NoBranch, "task %s has not been worked on", t.ID).WithHint("start it with `muster run --task %s`", t.ID)
-	}
-	change := worktree.Range{Start: t.Start, Tip: t.Branch, Live: f.treeOf(t).Path}
-	if req.StatOnly {
-		files, err := f.Repo.Stat(ctx, change)
-		return api.Diff{Task: t.ID, Files: files}, err
-	}
-	whole, err := f.Repo.Diff(ctx, change, MaxPatch)
-	diff = api.Diff{Task: t.ID, Files: whole.Files, Patch: whole.Patch, Truncated: whole.Truncated}
-	if !utf8.ValidString(whole.Patch) {
-		diff.PatchBytes = []byte(whole.Patch)
-	}
-	return diff, err
 }

@@ -11,15 +11,17 @@ import (
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/board"
+	"muster/internal/charter"
 	"muster/internal/config"
 	"muster/internal/record"
+	"muster/internal/seating"
 	"muster/internal/task"
 	"muster/worktree"
 )
 
 // worker takes one task as far as it can go.
 type worker struct {
-	*Fleet
+	*workshop
 	job     *job
 	batch   *batch
 	repo    *worktree.Repo
@@ -114,7 +116,7 @@ func (w *worker) step(ctx context.Context) error {
 		w.releaseSlot()
 		return w.land(ctx)
 	}
-	if !w.midRun(w.task.ID) {
+	if !w.runs.underWay(w.task.ID) {
 		w.releaseSlot()
 	}
 	return w.gate(ctx)
@@ -222,9 +224,11 @@ func (w *worker) doing(format string, args ...any) {
 }
 
 func (w *worker) tell(kind record.EventType, format string, args ...any) {
-	w.Tell(record.Event{Type: kind, Task: w.job.task, Role: authorRole(w.task)}, format, args...)
+	w.Trail.Tell(record.Event{Type: kind, Task: w.job.task, Role: charter.AuthorOf(w.task)}, format, args...)
 }
 
 func (w *worker) commandBound() time.Duration { return time.Duration(w.settings.Limits.Command) }
 
 func short(commit string) string { return commit[:min(len(commit), 10)] }
+
+func (w *worker) chart() seating.Chart { return seating.Chart{Settings: w.settings, Env: w.batch.env} }

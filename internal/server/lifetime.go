@@ -200,7 +200,7 @@ func (s *server) stop(ctx context.Context, _ api.Caller, req api.StopRequest) (a
 		}
 	}
 	if s.fleet != nil {
-		for _, work := range s.fleet.Work() {
+		for _, work := range s.fleet.Monitor.Work() {
 			if work.Phase == api.Working {
 				working = append(working, "task "+work.Task)
 			}
@@ -239,7 +239,7 @@ func (s *server) watch(ctx context.Context, _ api.Caller, req api.WatchRequest) 
 		return overview.Revision != req.Revision
 	})
 	if overview.Agents, overview.Work = s.roster.List(), []api.Work{}; s.fleet != nil {
-		overview.Work = s.fleet.Work()
+		overview.Work = s.fleet.Monitor.Work()
 	}
 	return overview, err
 }

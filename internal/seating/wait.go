@@ -1,4 +1,4 @@
-package fleet
+package seating
 
 import (
 	"time"
@@ -10,17 +10,26 @@ import (
 	"muster/roles"
 )
 
-// outage is the reason of a run that waits for a provider to mend.
-const outage = "provider_outage"
+// Wait is why no run should start yet. The zero value is no reason.
+type Wait struct {
+	// Reason is a code, and Detail says it in words.
+	Reason, Detail string
+	Until          time.Time
+}
 
-func capWait(d budget.Decision) Wait {
+// Outage is the reason of a run that waits for a provider to mend.
+const Outage = "provider_outage"
+
+// ForCap is the wait for a cap that has been reached.
+func ForCap(d budget.Decision) Wait {
 	if d.Reached == nil {
 		return Wait{}
 	}
 	return Wait{string(d.Reached.Kind), d.Reached.String(), d.Until}
 }
 
-func providerWait(route provider.Route) Wait {
+// ForProvider is the wait for an agent on a route to be able to serve.
+func ForProvider(route provider.Route) Wait {
 	cause := route.Cause
 	who := roles.Occupant{Agent: cause.Agent, Model: cause.Model}.String()
 	switch {
@@ -31,7 +40,7 @@ func providerWait(route provider.Route) Wait {
 	case cause.Reason == detect.RateLimit:
 		return Wait{string(detect.RateLimit), who + " is rate-limited", route.Until}
 	}
-	return Wait{outage, who + " is failing (" + cause.Detail + ")", route.Until}
+	return Wait{Outage, who + " is failing (" + cause.Detail + ")", route.Until}
 }
 
 func (w Wait) String() string {

@@ -1,4 +1,4 @@
-package fleet
+package backlog
 
 import (
 	"context"
@@ -12,8 +12,8 @@ import (
 )
 
 // AddEvidence keeps a caller's observation beside muster's own, marked so that no gate counts it.
-func (f *Fleet) AddEvidence(_ context.Context, _ api.Caller, req api.EvidenceRequest) (api.TaskResult, error) {
-	t, err := f.findTask(req.Task)
+func (b *Backlog) AddEvidence(_ context.Context, _ api.Caller, req api.EvidenceRequest) (api.TaskResult, error) {
+	t, err := b.Find(req.Task)
 	switch {
 	case err != nil:
 		return api.TaskResult{}, err
@@ -23,6 +23,6 @@ func (f *Fleet) AddEvidence(_ context.Context, _ api.Caller, req api.EvidenceReq
 		return api.TaskResult{}, fault.New(fault.TooLarge, "the evidence has %d bytes, and the limit is %d", len(req.Text), shell.TailSize).
 			WithHint("keep the lines that matter")
 	}
-	defer f.Changes.Fire()
-	return api.TaskResult{Task: t}, f.Store.AddEvidence(record.Evidence{Task: t.ID, Gate: "reported", Verdict: record.Noted, Output: req.Text, At: time.Now()})
+	defer b.Changes.Fire()
+	return api.TaskResult{Task: t}, b.Store.AddEvidence(record.Evidence{Task: t.ID, Gate: "reported", Verdict: record.Noted, Output: req.Text, At: time.Now()})
 }

@@ -1,4 +1,4 @@
-package fleet
+package backlog
 
 import (
 	"context"
@@ -13,9 +13,9 @@ import (
 )
 
 // AddEpic puts an epic on the board, unless an earlier attempt at the same call has.
-func (f *Fleet) AddEpic(_ context.Context, caller api.Caller, epic task.Epic) (api.EpicResult, error) {
+func (b *Backlog) AddEpic(_ context.Context, caller api.Caller, epic task.Epic) (api.EpicResult, error) {
 	var added task.Epic
-	err := f.Board.Batch(func(tx *board.Tx) error {
+	err := b.Board.Batch(func(tx *board.Tx) error {
 		all, err := tx.Epics()
 		if err != nil {
 			return err
@@ -38,30 +38,30 @@ func (f *Fleet) AddEpic(_ context.Context, caller api.Caller, epic task.Epic) (a
 }
 
 // ListEpics lists the epics.
-func (f *Fleet) ListEpics(_ context.Context, _ api.Caller, req api.TaskListRequest) (api.Epics, error) {
-	epics, err := f.Board.Epics()
+func (b *Backlog) ListEpics(_ context.Context, _ api.Caller, req api.TaskListRequest) (api.Epics, error) {
+	epics, err := b.Board.Epics()
 	return api.Epics{Epics: slices.DeleteFunc(append([]task.Epic{}, epics...), func(e task.Epic) bool { return e.Archived && !req.All })}, err
 }
 
 // ShowEpic gives an epic with its tasks.
-func (f *Fleet) ShowEpic(ctx context.Context, caller api.Caller, id api.ID) (api.EpicResult, error) {
-	epic, err := f.Board.Epic(id.ID)
+func (b *Backlog) ShowEpic(ctx context.Context, caller api.Caller, id api.ID) (api.EpicResult, error) {
+	epic, err := b.Board.Epic(id.ID)
 	if err != nil {
 		return api.EpicResult{}, err
 	}
-	list, err := f.ListTasks(ctx, caller, api.TaskListRequest{All: true, Epic: epic.ID})
+	list, err := b.ListTasks(ctx, caller, api.TaskListRequest{All: true, Epic: epic.ID})
 	return api.EpicResult{Epic: epic, Tasks: list.Tasks}, err
 }
 
 // ArchiveEpic archives an epic, or brings it back.
-func (f *Fleet) ArchiveEpic(_ context.Context, _ api.Caller, req api.EpicArchiveRequest) (api.EpicResult, error) {
-	epic, err := f.Board.ArchiveEpic(req.ID, req.Archived)
+func (b *Backlog) ArchiveEpic(_ context.Context, _ api.Caller, req api.EpicArchiveRequest) (api.EpicResult, error) {
+	epic, err := b.Board.ArchiveEpic(req.ID, req.Archived)
 	return api.EpicResult{Epic: epic}, err
 }
 
 // Import puts a plan's epics and tasks on the board.
-func (f *Fleet) Import(ctx context.Context, caller api.Caller, req api.ImportRequest) (api.Imported, error) {
-	base, err := f.baseNow(ctx, caller)
+func (b *Backlog) Import(ctx context.Context, caller api.Caller, req api.ImportRequest) (api.Imported, error) {
+	base, err := b.baseNow(ctx, caller)
 	if err != nil {
 		return api.Imported{}, err
 	}
@@ -70,6 +70,6 @@ func (f *Fleet) Import(ctx context.Context, caller api.Caller, req api.ImportReq
 		return api.Imported{}, err
 	}
 	read.Base = base
-	result, err := plan.Apply(f.Board, read, req.DryRun)
+	result, err := plan.Apply(b.Board, read, req.DryRun)
 	return api.Imported{Tasks: result.Tasks, Warnings: result.Warnings}, err
 }
