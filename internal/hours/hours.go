@@ -112,11 +112,14 @@ func dateAndTime(text string, zone *time.Location) (time.Time, bool) {
 // next is when the clocks next reach a minute of the day, or skip it.
 func next(minute int, now time.Time) time.Time {
 	const day = 24 * 60
-	before := Span{(minute + day/2) % day, minute} // the twelve hours that lead up to it
-	for !before.Has(now) {
-		now = now.Add(time.Minute)
+	for at := now.Truncate(time.Minute); ; {
+		last := minuteOf(at)
+		at = at.Add(time.Minute)
+		step, ahead := (minuteOf(at)-last+day)%day, (minute-last+day)%day
+		if ahead == step || 0 < ahead && ahead < step && step < day/2 {
+			return at
+		}
 	}
-	return before.End(now)
 }
 
 // Brief shows a moment as shortly as now allows.

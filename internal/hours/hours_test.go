@@ -58,9 +58,10 @@ func FuzzRead(f *testing.F) {
 	}
 	year := time.Date(2027, 1, 1, 0, 0, 0, 0, zone)
 	beforeSkip, inRepeat := time.Date(2027, 3, 14, 6, 45, 0, 0, time.UTC), time.Date(2027, 11, 7, 6, 15, 0, 0, time.UTC)
-	for _, seed := range []string{"22:00-07:00", "9:00 - 24:00", "2h", "02:30", "01:30", "01:45", "2027-12-14 00:10", "2027-12-14T00:10:00Z"} {
+	for _, seed := range []string{"22:00-07:00", "9:00 - 24:00", "2h", "02:30", "01:30", "01:45", "13:30", "2027-12-14 00:10", "2027-12-14T00:10:00Z"} {
 		f.Add(seed, uint32(beforeSkip.Sub(year).Seconds()))
 		f.Add(seed, uint32(inRepeat.Sub(year).Seconds()))
+		f.Add(seed, uint32(inRepeat.Add(-time.Hour).Sub(year).Seconds()))
 	}
 	f.Fuzz(func(t *testing.T, text string, seconds uint32) {
 		now := year.Add(time.Duration(seconds) * time.Second)
