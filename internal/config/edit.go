@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -34,41 +33,6 @@ func (s Settings) Get(dotted string) (Value, error) {
 		value = table[part]
 	}
 	return value, err
-}
-
-// parseKey splits a dotted key, which must be one that the settings have.
-func parseKey(dotted string) ([]string, error) {
-	found := entries([]byte(dotted + " = 0"))
-	if len(found) != 1 || found[0].header || strings.ContainsAny(dotted, "=#\n") {
-		return nil, fault.New(fault.Usage, "%q is not a key", dotted).WithHint("write it with dots, as in roles.feature.instances")
-	}
-	key := found[0].key
-	if unknown, nearest := nearestKey(reflect.TypeFor[Settings](), key); unknown != strings.Join(key, ".") || nearest != strings.Join(key[:len(key)-1], ".") {
-		return nil, fault.New(Invalid, "unknown key %q; the nearest is %q", unknown, nearest).WithHint("`muster config` shows the settings")
-	}
-	if withinList(key) {
-		return nil, fault.New(Invalid, "%q does not say which item of its list", dotted).WithHint("set the whole list, or edit the file")
-	}
-	return key, nil
-}
-
-// withinList reports whether a known key, such as gates.name, leads through a list.
-func withinList(key []string) bool {
-	t := reflect.TypeFor[Settings]()
-	for _, part := range key {
-		if t.Kind() == reflect.Pointer {
-			t = t.Elem()
-		}
-		switch t.Kind() {
-		case reflect.Slice:
-			return true
-		case reflect.Map:
-			t = t.Elem()
-		case reflect.Struct:
-			t = nearestField(t, part).Type
-		}
-	}
-	return false
 }
 
 // File is the one that Set changes: the project's if there is a project.

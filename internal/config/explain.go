@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -9,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/pelletier/go-toml/v2"
 
 	"muster/fault"
@@ -61,39 +59,4 @@ func place(path string, text []byte, err error) string {
 		}
 	}
 	return path
-}
-
-// nearestKey follows a key into a type as far as it exists. It returns the
-// key up to the part that does not, and the closest one that does.
-func nearestKey(t reflect.Type, key []string) (unknown, nearest string) {
-	for i, part := range key {
-		for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
-			t = t.Elem()
-		}
-		if t.Kind() == reflect.Map {
-			t = t.Elem()
-			continue
-		}
-		if t.Kind() != reflect.Struct {
-			break
-		}
-		closest := nearestField(t, part)
-		if keyOf(closest) != part {
-			return strings.Join(key[:i+1], "."), strings.Join(append(slices.Clone(key[:i]), keyOf(closest)), ".")
-		}
-		t = closest.Type
-	}
-	return strings.Join(key, "."), strings.Join(key[:len(key)-1], ".")
-}
-
-func nearestField(t reflect.Type, part string) reflect.StructField {
-	fields := slices.DeleteFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return keyOf(f) == "" })
-	return slices.MinFunc(fields, func(a, b reflect.StructField) int {
-		return cmp.Compare(levenshtein.ComputeDistance(part, keyOf(a)), levenshtein.ComputeDistance(part, keyOf(b)))
-	})
-}
-
-func keyOf(field reflect.StructField) string {
-	name, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
-	return strings.TrimPrefix(name, "-")
 }

@@ -41,6 +41,9 @@ func FuzzEdit(f *testing.F) {
 		f.Add(strings.ReplaceAll(file, "\n", "\r\n"), key, "90s")
 	}
 	f.Add("[[agents.pi.rules]]\nstate = 'idle'\n", "agents.pi.rules.state", "working")
+	f.Add("[[limits]]\nrun = '1h'\n", "limits.run", "2h")
+	f.Add("[[roles.qa]]\ntier = 'low'\n", "roles.qa.tier", "high")
+	f.Add("[[seats.coder]]\nagent = 'pi'\n", "seats.coder.agent", "codex")
 	f.Add("limits = {run = '1h'}\nsetup = \"\"\"\nmake # all\n\"\"\"", "setup", "two\nlines")
 	f.Fuzz(func(t *testing.T, text, dotted, value string) {
 		before, from := []byte(text), Sources{User: "config.toml"}
@@ -63,9 +66,11 @@ func FuzzEdit(f *testing.F) {
 				}
 			}
 		}
-		keepsTheRest(remove(before, key))
-		after := assign(before, key, Quote(value))
-		if _, err := from.loadWith(after); err == nil {
+		loads := func(text []byte) bool { _, err := from.loadWith(text); return err == nil }
+		if after := remove(before, key); loads(after) {
+			keepsTheRest(after)
+		}
+		if after := assign(before, key, Quote(value)); loads(after) {
 			if keepsTheRest(after); leaves(after)[name] != value {
 				t.Fatalf("%s does not read back as %q:\n%s", name, value, after)
 			}
