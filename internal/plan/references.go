@@ -44,7 +44,9 @@ type part struct{ series, number string }
 func newIndex(entries []*entry) index {
 	x := index{entries, map[string][]int{}, map[string]int{}, map[part]int{}, map[int][]int{}, map[string][]int{}}
 	for i, e := range slices.Backward(entries) {
-		x.byTitle[fold(e.Title)] = i
+		if x.byTitle[fold(e.Title)] = i; !strings.Contains(e.Title, "/") {
+			continue
+		}
 		if match := partOf().FindStringSubmatch(e.Title); match != nil {
 			x.byPart[part{fold(match[1]), match[2]}] = i
 		}

@@ -31,7 +31,9 @@ func fold(name string) string {
 func plainTitle(text string) string {
 	spans := strings.Split(text, "`")
 	for i := 0; i < len(spans); i += 2 {
-		spans[i] = emphasis().ReplaceAllString(spans[i], "$1$2")
+		if strings.ContainsAny(spans[i], "*~") {
+			spans[i] = emphasis().ReplaceAllString(spans[i], "$1$2")
+		}
 	}
 	return strings.TrimFunc(strings.Join(spans, "`"), func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.IsControl(r) || isPicture(r) || strings.ContainsRune(":;,—–\u200d", r)
