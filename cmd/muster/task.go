@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -117,48 +118,6 @@ func (c *cli) printDetail(d api.TaskDetail) {
 	}
 }
 
-func (c *cli) epicCommand() *cobra.Command {
-	printEpics := func(epics ...task.Epic) {
-		rows := [][]string{{"EPIC", "STATUS", "DONE", "TITLE"}}
-		for _, e := range epics {
-			status := string(e.Status)
-			if e.Archived {
-				status += ", archived"
-			}
-			rows = append(rows, []string{e.ID, status, fmt.Sprintf("%d/%d", e.Done, e.Tasks), e.Title})
-		}
-		c.table(rows)
-	}
-	one := func(result api.EpicResult, err error) error {
-		return show(c, result, err, func(r api.EpicResult) {
-			if printEpics(r.Epic); len(r.Tasks) > 0 {
-				c.say("")
-				c.printTasks(r.Tasks, true)
-			}
-		})
-	}
-	var body string
-	add := verb("add TITLE", "Add an epic", func(ctx context.Context, args []string) error {
-		return one(inRepo(ctx, c, api.EpicAdd, task.Epic{Title: args[0], Description: body}))
-	})
-	add.Flags().StringVar(&body, "body", "", "background for the agent of each of its tasks")
-	var filter api.TaskListRequest
-	list := verb("list", "List the epics", func(ctx context.Context, _ []string) error {
-		list, err := inRepo(ctx, c, api.EpicList, filter)
-		return show(c, list, err, func(list api.Epics) { printEpics(list.Epics...) })
-	})
-	list.Flags().BoolVar(&filter.All, "all", false, "archived ones too")
-	detail := verb("show EPIC", "Show an epic and its tasks", func(ctx context.Context, args []string) error {
-		return one(inRepo(ctx, c, api.EpicShow, api.ID{ID: args[0]}))
-	})
-	var undo bool
-	archive := verb("archive EPIC", "Put away an epic that has no open tasks", func(ctx context.Context, args []string) error {
-		return one(inRepo(ctx, c, api.EpicArchive, api.EpicArchiveRequest{ID: args[0], Archived: !undo}))
-	})
-	archive.Flags().BoolVar(&undo, "undo", false, "bring it back")
-	return group("epic", "Add, list and archive epics", add, list, detail, archive)
-}
-
 func (c *cli) importCommand() *cobra.Command {
 	var req api.ImportRequest
 	cmd := verb("import FILE", "Put a plan, or a folder of tasks, on the board", func(ctx context.Context, args []string) error {
@@ -167,6 +126,9 @@ func (c *cli) importCommand() *cobra.Command {
 		return show(c, imported, err, func(imported api.Imported) {
 			c.printTasks(imported.Tasks, true)
 			c.warn(imported.Warnings)
+			if !req.DryRun && slices.ContainsFunc(imported.Tasks, func(t task.Task) bool { return t.Status == task.Planned }) {
+				c.note("next: muster run --all")
+			}
 		})
 	})
 	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "show what it finds, and change nothing")
