@@ -149,3 +149,14 @@ func TestDemoNeedsNothingAndLeavesNothing(t *testing.T) {
 		t.Errorf("the demo left %s", left)
 	}
 }
+
+func TestWorkAskedForInATasksWorktreeLandsOnThatTasksBase(t *testing.T) {
+	p := newPlanBox(t, "")
+	p.Muster("run", "First").OK()
+	inside := p.tree("t1")
+	inside.Muster("task", "add", "Second").OK()
+	inside.Muster("run", "Third", "--land", "merge").OK()
+	p.same("the bases", []string{p.show("t2").Task.Base, p.landed("t3").Task.Base}, []string{"main", "main"})
+	inside.Muster("run", "Fourth", "--base", "muster/t1").OK()
+	p.same("a base that is named", p.show("t4").Task.Base, "muster/t1")
+}

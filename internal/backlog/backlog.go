@@ -55,7 +55,7 @@ func (b *Backlog) baseNow(ctx context.Context, caller api.Caller) (string, error
 	if err != nil {
 		return "", err
 	}
-	base, _ := b.DefaultBase(ctx, settings, caller.Dir)
+	base, _ := b.DefaultBase(ctx, settings, caller)
 	return base, nil
 }
 
@@ -103,13 +103,21 @@ func (b *Backlog) Named(ids []string) (tasks []task.Task, _ error) {
 	return tasks, nil
 }
 
-// DefaultBase is the setting, or else the branch that is checked out where the user is.
-func (b *Backlog) DefaultBase(ctx context.Context, settings config.Settings, dir string) (string, error) {
+// DefaultBase is the setting, or else the branch that is checked out where the caller is. A person in a
+// task's worktree gets that task's base, as work that landed on its branch might never reach theirs.
+func (b *Backlog) DefaultBase(ctx context.Context, settings config.Settings, caller api.Caller) (string, error) {
 	if settings.Base != "" {
 		return settings.Base, nil
 	}
+	dir := caller.Dir
 	if strings.HasPrefix(dir+"/", b.Board.Dir()+"/") {
 		dir = b.Repo.Root
 	}
-	return b.Repo.CurrentBranch(ctx, dir)
+	branch, err := b.Repo.CurrentBranch(ctx, dir)
+	if id, ours := strings.CutPrefix(branch, worktree.BranchPrefix); ours && caller.Env.Get("MUSTER_RUN") == "" {
+		if t, err := b.Board.Task(id); err == nil && t.Branch == branch {
+			return t.Base, nil
+		}
+	}
+	return branch, err
 }

@@ -28,7 +28,7 @@ func (f *Fleet) Worktree(ctx context.Context, caller api.Caller, name string) (w
 	if err != nil {
 		return tree, err
 	}
-	base, err := f.Backlog.DefaultBase(ctx, r.settings, caller.Dir)
+	base, err := f.Backlog.DefaultBase(ctx, r.settings, caller)
 	if err != nil {
 		return tree, err
 	}

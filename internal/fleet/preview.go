@@ -93,7 +93,7 @@ func (r *request) cannotStart(wait task.Wait) error {
 
 // surprises are what the user would rather hear before anything is spent.
 func (r *request) surprises(ctx context.Context) (warnings []string) {
-	if dirty, err := r.repo.Dirty(ctx, r.dir); err == nil && !r.WithChanges {
+	if dirty, err := r.repo.Dirty(ctx, r.caller.Dir); err == nil && !r.WithChanges {
 		if dirty = slices.DeleteFunc(dirty, r.isInput); len(dirty) > 0 {
 			warnings = append(warnings, fmt.Sprintf("your uncommitted changes (%s) are left out; --with-changes takes a copy along", worktree.Name(dirty)))
 		}

@@ -29,8 +29,8 @@ const (
 type request struct {
 	*workshop
 	api.WorkRequest
-	call     string
-	dir      string
+	caller api.Caller
+	// env is the caller's, less what marks its own pane or agent.
 	env      environ.Env
 	repo     *worktree.Repo
 	settings config.Settings
@@ -54,7 +54,7 @@ func (f *Fleet) newRequest(caller api.Caller, req api.WorkRequest) (*request, er
 	req.Account = cmp.Or(req.Account, rand.Text())
 	all, _ := f.Board.Tasks() // a board that cannot be read is reported where its tasks are needed
 	return &request{
-		workshop: f.workshop, WorkRequest: req, call: caller.Call, dir: caller.Dir, env: env,
+		workshop: f.workshop, WorkRequest: req, caller: caller, env: env,
 		repo: f.Repo.WithEnv(env), settings: settings, first: charter.FirstOf(all),
 	}, nil
 }
@@ -97,7 +97,7 @@ func (r *request) asked(dry bool) (tasks []task.Task, warnings []string, err err
 	if err != nil {
 		return nil, nil, err
 	}
-	t, err = backlog.AddOnce(r.Board, t, r.call, dry)
+	t, err = backlog.AddOnce(r.Board, t, r.caller.Call, dry)
 	return []task.Task{t}, nil, err
 }
 

@@ -36,7 +36,7 @@ func (f *Fleet) Start(ctx context.Context, caller api.Caller, req api.WorkReques
 	}
 	options := r.options()
 	return r.enqueue(tasks, func(t task.Task, o *order) error {
-		o.Options, o.Dir, o.Named, o.Asked = options, r.dir, o.Named || r.Plan != "", ""
+		o.Options, o.Dir, o.Named, o.Asked = options, r.caller.Dir, o.Named || r.Plan != "", ""
 		if t.Branch != "" && len(o.Merges) == 0 && (t.Status == task.Active || t.Status.Unstarted()) {
 			return r.wantNewTurn(t, o)
 		}
@@ -53,7 +53,7 @@ func (r *request) takesUp(t task.Task) bool {
 // repeats reports whether an earlier attempt at the same call took a task up. It is then left as far as it has come since.
 func (r *request) repeats(t task.Task) bool {
 	j := r.jobs.get(t.ID)
-	return j != nil && r.call != "" && j.get().Call == r.call
+	return j != nil && r.caller.Call != "" && j.get().Call == r.caller.Call
 }
 
 func (r *request) assignAll(tasks []task.Task, base string) error {
@@ -92,7 +92,7 @@ func (r *request) enqueue(tasks []task.Task, prepare func(task.Task, *order) err
 		orders := map[string]order{}
 		for _, t := range tasks {
 			cursor.Tasks = append(cursor.Tasks, t.ID)
-			j, o := r.jobs.get(t.ID), order{Task: t.ID, Options: options, Dir: r.dir}
+			j, o := r.jobs.get(t.ID), order{Task: t.ID, Options: options, Dir: r.caller.Dir}
 			if !r.takesUp(t) {
 				continue
 			}
@@ -100,7 +100,7 @@ func (r *request) enqueue(tasks []task.Task, prepare func(task.Task, *order) err
 				o = j.get()
 			}
 			o.enter(api.Queued, "", nil)
-			o.Batch, o.Call, o.Deadline, o.Options.Timeout = b.id, r.call, deadline, options.Timeout
+			o.Batch, o.Call, o.Deadline, o.Options.Timeout = b.id, r.caller.Call, deadline, options.Timeout
 			if err = cmp.Or(r.passOverSetback(t, &o), prepare(t, &o)); err != nil {
 				return
 			}

@@ -40,7 +40,7 @@ func (r *request) vet(ctx context.Context, tasks []task.Task) (base string, err 
 			continue
 		}
 		if base == "" && t.Base == "" && r.Base == "" {
-			if base, err = r.Backlog.DefaultBase(ctx, r.settings, r.dir); err != nil {
+			if base, err = r.Backlog.DefaultBase(ctx, r.settings, r.caller); err != nil {
 				return "", err
 			}
 		}
