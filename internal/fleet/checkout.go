@@ -18,16 +18,12 @@ const SetupFailed fault.Code = "setup_failed"
 // checkOut makes the task's worktree ready to work in: created, merged with
 // what it must start from, and set up.
 func (w *worker) checkOut(ctx context.Context) error {
-	tree := w.trees.of(w.task)
-	missing := !tree.Exists() || w.task.Branch == ""
-	if missing {
+	if tree := w.trees.of(w.task); !tree.Exists() || w.task.Branch == "" {
+		w.doing("making its worktree")
 		// An agent that outlived its folder would not be in the new one.
 		if err := w.trees.stopAgents(ctx, w.task); err != nil {
 			return err
 		}
-	}
-	if missing || w.job.get().Creating {
-		w.doing("making its worktree")
 		if err := w.create(ctx, tree); err != nil {
 			return err
 		}
@@ -55,7 +51,7 @@ func (w *worker) create(ctx context.Context, tree worktree.Worktree) error {
 			return err
 		}
 	}
-	if err := w.job.set(func(stored *order) { stored.Creating, stored.SetUp, stored.BuiltOn = true, false, o.BuiltOn }); err != nil {
+	if err := w.job.set(func(stored *order) { stored.SetUp, stored.BuiltOn = false, o.BuiltOn }); err != nil {
 		return err
 	}
 	_, start, err := w.repo.Create(ctx, spec)
@@ -69,10 +65,7 @@ func (w *worker) create(ctx context.Context, tree worktree.Worktree) error {
 	if err != nil {
 		return err
 	}
-	if err := w.update(func(t *task.Task) { t.Branch, t.Start = tree.Branch, cmp.Or(t.Start, start) }); err != nil {
-		return err
-	}
-	return w.job.set(func(o *order) { o.Creating = false })
+	return w.update(func(t *task.Task) { t.Branch, t.Start = tree.Branch, cmp.Or(t.Start, start) })
 }
 
 // unlanded returns the prerequisites whose work the base lacks, and their tips.

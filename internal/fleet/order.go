@@ -35,9 +35,7 @@ type order struct {
 	// Holding is the hold that its worker is putting on the task as it ends.
 	Holding *holding `json:"holding,omitempty"`
 
-	// Creating is set while its worktree may be half made.
-	Creating bool `json:"creating,omitempty"`
-	SetUp    bool `json:"set_up,omitempty"`
+	SetUp bool `json:"set_up,omitempty"`
 	// Merges are commits to merge into the branch before the author goes on.
 	Merges []string `json:"merges,omitempty"`
 	// Merging is the one of them that git is at, having begun in a clean worktree.
