@@ -99,13 +99,12 @@ func (c *cli) work(ctx context.Context, req api.WorkRequest, dry, detach bool) e
 	if err != nil {
 		return err
 	}
-	preview, err := api.WorkPreview.Call(ctx, client, req)
-	if err != nil {
-		return err
+	if dry {
+		preview, err := api.WorkPreview.Call(ctx, client, req)
+		c.warn(preview.Warnings)
+		return show(c, preview, err, c.printPreview)
 	}
-	if c.warn(preview.Warnings); dry {
-		return show(c, preview, nil, c.printPreview)
-	}
+	req.Previewed = true
 	report, err := c.see(ctx, client, req.Timeout, detach, func() (api.Cursor, error) { return api.WorkStart.Call(ctx, client, req) })
 	return c.conclude(report, err, detach)
 }
@@ -126,6 +125,8 @@ func (c *cli) see(ctx context.Context, client *api.Client, timeout duration.Dura
 	if err != nil {
 		return api.Report{}, err
 	}
+	c.warn(cursor.Warnings)
+	cursor.Warnings = nil
 	following, cancel := context.WithTimeout(following, timeout.Or(defaultRunTime)+stopMargin)
 	defer cancel()
 	tasks := api.TaskIDs{Tasks: cursor.Tasks}

@@ -65,6 +65,8 @@ type WorkRequest struct {
 	Tasks []string `json:"tasks,omitempty"`
 	Plan  string   `json:"plan,omitempty"`
 	All   bool     `json:"all,omitempty"`
+	// Previewed has WorkStart refuse and warn as WorkPreview would.
+	Previewed bool `json:"previewed,omitempty"`
 	Options
 }
 
@@ -81,6 +83,8 @@ type Preview struct {
 type Cursor struct {
 	Tasks []string `json:"tasks"`
 	After int64    `json:"after"`
+	// Warnings come with the first cursor of a request that is Previewed.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // FollowRequest waits until the tasks can go no further without a person.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kballard/go-shellquote"
+
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/backlog"
@@ -28,7 +30,12 @@ func (f *Fleet) Preview(ctx context.Context, caller api.Caller, req api.WorkRequ
 	if _, err := r.vet(ctx, tasks); err != nil {
 		return api.Preview{}, err
 	}
-	preview := api.Preview{Tasks: append([]task.Task{}, tasks...), Warnings: append([]string{}, warnings...)}
+	return r.preview(ctx, tasks, warnings)
+}
+
+// preview says what would become of tasks that have been vetted.
+func (r *request) preview(ctx context.Context, tasks []task.Task, warnings []string) (preview api.Preview, err error) {
+	preview = api.Preview{Tasks: append([]task.Task{}, tasks...), Warnings: append([]string{}, warnings...)}
 	if preview.Order, preview.Waiting, err = r.order(tasks); err != nil {
 		return api.Preview{}, err
 	}
@@ -100,16 +107,21 @@ func (r *request) surprises(ctx context.Context) (warnings []string) {
 	}
 	suggested := worktree.Suggest(r.Repo.Root)
 	if r.settings.Setup == "" && suggested.Setup != "" {
-		warnings = append(warnings, fmt.Sprintf("a new worktree has no dependencies installed; the lockfile suggests setup = %q in %s", suggested.Setup, config.ProjectFile))
+		warnings = append(warnings, fmt.Sprintf("a new worktree has no dependencies installed; the lockfile suggests `%s`", setCommand("setup", suggested.Setup)))
 	}
 	switch {
 	case r.settings.Check != "":
 	case r.options().Land == config.LandMerge:
-		warnings = append(warnings, fmt.Sprintf("with no check, nothing will land by itself; set check (or check = %q) in %s", config.NoCheck, config.ProjectFile))
+		warnings = append(warnings, "with no check, nothing will land by itself; run `muster config set check COMMAND`, or `"+setCommand("check", config.NoCheck)+"`")
 	case suggested.Check != "":
-		warnings = append(warnings, fmt.Sprintf("the work will be unchecked, and the agent may not be allowed to run tests; try check = %q in %s", suggested.Check, config.ProjectFile))
+		warnings = append(warnings, fmt.Sprintf("the work will be unchecked, and the agent may not be allowed to run tests; try `%s`", setCommand("check", suggested.Check)))
 	}
 	return warnings
+}
+
+// setCommand is how to change a setting. Unlike an edit of the file, it needs no `muster trust` afterwards.
+func setCommand(key, value string) string {
+	return shellquote.Join("muster", "config", "set", key, value)
 }
 
 // isInput tells the files that muster reads from the user's checkout, which the work does not miss.

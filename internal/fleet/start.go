@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"muster/internal/api"
@@ -20,13 +21,19 @@ func (f *Fleet) Start(ctx context.Context, caller api.Caller, req api.WorkReques
 	f.steering.Lock()
 	defer f.steering.Unlock()
 	// A request that is refused must leave nothing on the board.
-	tasks, _, err := r.choose(true)
+	tasks, warnings, err := r.choose(true)
 	if err != nil {
 		return api.Cursor{}, err
 	}
 	base, err := r.vet(ctx, tasks)
 	if err != nil {
 		return api.Cursor{}, err
+	}
+	var preview api.Preview
+	if r.Previewed && !slices.ContainsFunc(tasks, r.repeats) {
+		if preview, err = r.preview(ctx, tasks, warnings); err != nil {
+			return api.Cursor{}, err
+		}
 	}
 	if tasks, _, err = r.choose(false); err != nil {
 		return api.Cursor{}, err
@@ -35,13 +42,15 @@ func (f *Fleet) Start(ctx context.Context, caller api.Caller, req api.WorkReques
 		return api.Cursor{}, err
 	}
 	options := r.options()
-	return r.enqueue(tasks, func(t task.Task, o *order) error {
+	cursor, err := r.enqueue(tasks, func(t task.Task, o *order) error {
 		o.Options, o.Dir, o.Named, o.Asked = options, r.caller.Dir, o.Named || r.Plan != "", ""
 		if t.Branch != "" && len(o.Merges) == 0 && (t.Status == task.Active || t.Status.Unstarted()) {
 			return r.wantNewTurn(t, o)
 		}
 		return nil
 	})
+	cursor.Warnings = preview.Warnings
+	return cursor, err
 }
 
 // takesUp reports whether the request has to set a task going.
