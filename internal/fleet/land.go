@@ -4,12 +4,10 @@ import (
 	"context"
 	"log/slog"
 	"slices"
-	"strings"
 
 	"muster/detect"
 	"muster/fault"
 	"muster/internal/backlog"
-	"muster/internal/charter"
 	"muster/internal/config"
 	"muster/internal/record"
 	"muster/internal/roster"
@@ -66,44 +64,6 @@ func (w *worker) land(ctx context.Context) error {
 		}
 	}
 	return w.mergeIntoBase(ctx)
-}
-
-// keptForPerson says why a task does not land by itself, or "".
-func (w *worker) keptForPerson(ctx context.Context, o order) (string, error) {
-	switch {
-	case o.landing() == config.LandAsk && w.task.PR != "":
-		return "its pull request is open: " + w.task.PR, nil
-	case o.landing() == config.LandAsk:
-		return "it waits to be landed", nil
-	case o.Asked != "" && o.Repairs == 0:
-		return "", nil
-	case o.Asked != "": // but the person has not seen the repair
-		return w.changesSettings(ctx, o)
-	case o.landing() == config.LandMerge && w.settings.Check == "":
-		return `it is unchecked, so it does not land by itself; set check, or check = "none"`, nil
-	}
-	if role, _ := w.Briefs.Role(charter.AuthorOf(w.task)); role.Advises {
-		return "its role only advises, yet it changed code, so only a person can land it", nil
-	}
-	return w.changesSettings(ctx, o)
-}
-
-// changesSettings says so if an agent has touched the files that set its own gates.
-func (w *worker) changesSettings(ctx context.Context, o order) (_ string, err error) {
-	from := w.task.Start
-	if o.Mended != "" {
-		if from, err = w.repo.MergeBase(ctx, w.task.Base, w.task.Branch); err != nil {
-			return "", err
-		}
-	}
-	paths, err := w.repo.ChangedPaths(ctx, from, w.task.Branch)
-	if slices.ContainsFunc(paths, func(path string) bool {
-		path = strings.ToLower(path) // some file systems ignore case
-		return path == ".muster" || strings.HasPrefix(path, ".muster/")
-	}) {
-		return "it changes muster's own settings, so only a person can land it", err
-	}
-	return "", err
 }
 
 // awaitPrerequisites pauses a task until those that it follows have landed. Its
