@@ -154,7 +154,7 @@ func (r *reply) advise(w api.Work) {
 		r.Next = readCall("execution", "")
 	case w.Hold == task.Failed:
 		r.Next = runsCall("retry", w.Task)
-	case w.Hold == task.NeedsReview, w.Hold == "" && (w.Gate || w.Status == task.Ready):
+	case w.Hold == task.NeedsReview, w.Awaits() == api.AtGate, w.Awaits() == api.AtLanding:
 		if len(w.Next) > 0 {
 			r.Person = w.Next[len(w.Next)-1]
 		}

@@ -17,7 +17,6 @@ import (
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/environ"
-	"muster/internal/task"
 )
 
 const (
@@ -103,7 +102,7 @@ func (r registration) ask(ctx context.Context, env environ.Env) api.Project {
 		}
 	}
 	for _, work := range now.Work {
-		if work.Phase == api.Parked && (work.Hold != "" || work.Gate || work.Status == task.Ready) {
+		if work.Awaits() != api.NoPerson {
 			p.Tasks = append(p.Tasks, work)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"muster/detect"
 	"muster/internal/api"
 	"muster/internal/config"
-	"muster/internal/task"
 )
 
 // shownWork is how much of the waiting work the fleet's page lists; the board has it all.
@@ -58,7 +57,7 @@ func (s *site) fleetPage(r *http.Request) (page, error) {
 		switch {
 		case work.Phase == api.Queued:
 			view.Queued++
-		case work.Phase == api.Parked && work.Status == task.Ready && work.Hold == "":
+		case work.Awaits() == api.AtLanding:
 			view.Ready++
 		case work.Phase == api.Parked:
 			view.Waiting++

@@ -160,14 +160,14 @@ func (e *Entry) readWork() {
 		}
 	case w.Hold == task.Failed:
 		e.Group, e.Glyph, e.State, e.Reason, e.Failed = NeedsYou, "✗", "failed", w.Note, true
-	case w.Hold != "":
+	case w.Awaits() == api.AtHold:
 		e.Group, e.Glyph, e.State, e.Reason = NeedsYou, "◆", string(w.Hold), w.Note
-	case w.Status == task.Ready:
+	case w.Awaits() == api.AtLanding:
 		e.Group, e.Glyph, e.State, e.Unseen = Finished, "✓", "ready", e.Run.ID != "" && !e.Run.Seen
 		if w.Unchecked {
 			e.Reason = "unchecked"
 		}
-	case w.Gate:
+	case w.Awaits() == api.AtGate:
 		e.Group, e.Glyph, e.State, e.Reason = NeedsYou, "◆", "your gate", string(w.Status)
 	default:
 		e.Group, e.Glyph, e.State, e.Reason = Resting, "○", "stopped", w.Note
