@@ -109,8 +109,3 @@ func (c *Crew) giveUp(ctx context.Context, role string) error {
 	}
 	return nil
 }
-
-// Reclaim drops the ignored build output of every idle worktree.
-func (c *Crew) Reclaim(ctx context.Context, _ api.Caller, req api.ReclaimRequest) (api.Reclaimed, error) {
-	return c.fleet.Reclaim(ctx, 0, req.DryRun)
-}

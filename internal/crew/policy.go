@@ -7,10 +7,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"sync/atomic"
 	"time"
-
-	"github.com/fsnotify/fsnotify"
 
 	"muster/fault"
 	"muster/internal/config"
@@ -131,54 +128,5 @@ func (c *Crew) watched() []string {
 		filepath.Join(repo.Root, roles.Dir),
 		filepath.Dir(filepath.Join(repo.CommonDir, "refs/heads", c.state.Spell.Options.Base)),
 		filepath.Join(repo.CommonDir, "reftable"),
-	}
-}
-
-// watcher says when the policy should be read again. Where files cannot be
-// watched, that happens at the next request or reclaim.
-type watcher struct {
-	stale   atomic.Bool
-	changed chan struct{}
-	notify  *fsnotify.Watcher
-}
-
-func newWatcher() *watcher {
-	w := &watcher{changed: make(chan struct{}, 1)}
-	w.stale.Store(true)
-	return w
-}
-
-func (w *watcher) watch(dirs []string) {
-	if w.notify == nil {
-		notify, err := fsnotify.NewWatcher()
-		if err != nil {
-			return
-		}
-		w.notify = notify
-		go w.relay(notify)
-	}
-	for _, dir := range dirs {
-		_ = w.notify.Add(dir) // one that does not exist is tried again at the next reload
-	}
-}
-
-func (w *watcher) relay(notify *fsnotify.Watcher) {
-	for open := true; open; {
-		select {
-		case _, open = <-notify.Events:
-		case _, open = <-notify.Errors:
-		}
-		w.stale.Store(true)
-		select {
-		case w.changed <- struct{}{}:
-		default:
-		}
-	}
-}
-
-func (w *watcher) close() {
-	if w.notify != nil {
-		_ = w.notify.Close()
-		w.notify = nil
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/dustin/go-humanize/english"
+
 	"muster/internal/api"
 	"muster/internal/charter"
 	"muster/internal/question"
@@ -90,8 +92,8 @@ func (c *Crew) needs(s survey) []api.Need {
 func (c *Crew) announce() {
 	summary, needs := c.view.Summary, "nothing"
 	if len(summary.Needs) > 0 {
-		needs = count(len(summary.Needs), "thing")
+		needs = english.Plural(len(summary.Needs), "thing", "")
 	}
 	c.tell(record.EventFleetEnded, "", "the fleet has ended, as %s: %s landed, with %s for you to do; see `muster fleet status`",
-		summary.Reason, count(len(summary.Landed), "change"), needs)
+		summary.Reason, english.Plural(len(summary.Landed), "change", ""), needs)
 }

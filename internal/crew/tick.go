@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/backlog"
@@ -154,7 +156,7 @@ func (c *Crew) outcome(s survey, t task.Task) (rota.Outcome, string) {
 	case t.Status == task.Done && t.Landed != "":
 		return rota.Changed, "landed"
 	case t.Status == task.Done && filed > 0:
-		return rota.Proposed, "filed " + count(filed, "task")
+		return rota.Proposed, "filed " + english.Plural(filed, "task", "")
 	case t.Status == task.Done:
 		return rota.Idle, "had nothing to change"
 	case t.Status == task.Cancelled, t.Status == task.Icebox:
@@ -219,11 +221,4 @@ func (c *Crew) alarm(role string, raised bool) {
 	if standing := c.state.Of(role); raised {
 		c.tell(record.EventNeedsPerson, role, "%s is %s; the last: %s", role, standing.Pause.Describe(time.Now()), standing.Last)
 	}
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
