@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -74,6 +75,24 @@ func FuzzAgentTextCannotChangeTheResult(f *testing.F) {
 	f.Fuzz(func(t *testing.T, summary, body, denied string) {
 		result := Result{Run: "r1", Turn: 1, Status: Done, Summary: summary, Body: body, Denied: []string{denied}}.tidy()
 		if result.Validate() == nil {
+			roundTrip(t, record{Version: version, Result: result, Code: someCommit})
+		}
+	})
+}
+
+func FuzzProposals(f *testing.F) {
+	f.Add(`{"tasks": [{"key": "a", "title": "Build the core"}, {"title": "Build on it", "after": ["a"], "checks": ["make"]}], "note": "Planned"}`)
+	f.Add(`{"changes": [{"task": "t1", "priority": 0, "reason": "- a: b"}], "questions": [{"text": "Which?\n---\n", "options": ["null"]}]}`)
+	f.Add(`{"guidance": ["Use tabs"]} }`)
+	f.Fuzz(func(t *testing.T, text string) {
+		proposals, err := ParseProposals(text)
+		if err != nil {
+			return
+		}
+		if !json.Valid([]byte(text)) {
+			t.Fatal("it took more than one object")
+		}
+		if result := (Result{Run: "r1", Turn: 1, Status: Done, Summary: "Proposed", Proposals: proposals}).tidy(); result.Validate() == nil {
 			roundTrip(t, record{Version: version, Result: result, Code: someCommit})
 		}
 	})

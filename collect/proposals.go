@@ -72,7 +72,7 @@ func ParseProposals(text string) (p Proposals, _ error) {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(&p)
-	if err == nil && decoder.More() {
+	if err == nil && strings.Trim(text[decoder.InputOffset():], " \t\r\n") != "" {
 		err = errors.New("there is more after the first object")
 	}
 	if err != nil {
