@@ -85,7 +85,8 @@ func TestMCPIsSmall(t *testing.T) {
 	c.call("manage", fmt.Sprintf(`{"action":"hold","id":"t7","hold":"question","body":%q}`, strings.Repeat("Why?\t", 500)))
 	small("id=t7", "action=resolve")
 	c.call("read", `{"view":"summary"}`, "counts.planned=1000")
-	c.follow(c.call("read", `{"view":"planning"}`, "tasks.#=50", "more=950"), "tasks.0.id=t51")
+	c.follow(c.call("read", `{"view":"planning"}`, "tasks.#=50", "more=950"), "tasks.0.id=t51", "more=900")
+	c.call("read", `{"view":"full","offset":990}`, "tasks.#=10", "tasks.9.id=t1000", "next=")
 }
 
 func TestMCPManagesTheBoard(t *testing.T) {

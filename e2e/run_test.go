@@ -145,6 +145,10 @@ func TestRunAtADialogExitsAndGoesOnOnceAnswered(t *testing.T) {
 	}
 	wantText(t, "the progress", out.Stderr, "blocked", "muster attach r1")
 	s.JSON("wait", "r1").Exits(4)
+	s.JSON("task", "add", "Held").OK()
+	s.JSON("task", "hold", "t2").OK()
+	wantText(t, "the next action", s.Muster("task", "next").OK().Stdout, "muster attach r1")
+	wantText(t, "a started task's new base", s.Muster("task", "edit", "t1", "--base", "other").Exits(1).Stderr, "has started")
 	s.Muster("agent", "send-keys", "r1", "Enter").OK()
 	s.Eventually("the run is done", func() bool { return s.JSON("wait", "r1").Status == 0 })
 }

@@ -49,6 +49,9 @@ type TaskListRequest struct {
 	All    bool        `json:"all"`
 	Epic   string      `json:"epic"`
 	Status task.Status `json:"status"`
+	// Limit, if it is set, asks for a page of that many tasks, from Offset on.
+	Limit  uint `json:"limit,omitempty"`
+	Offset uint `json:"offset,omitempty"`
 }
 
 // Tasks lists tasks without their long text, which TaskShow gives.
@@ -56,6 +59,8 @@ type Tasks struct {
 	Tasks []task.Task `json:"tasks"`
 	// Statuses are the board's columns, in order.
 	Statuses []task.Status `json:"statuses"`
+	// Counts come with a page, and are of all the tasks that match.
+	Counts map[task.Status]int `json:"counts,omitempty"`
 }
 
 // NextResult is the one next action, or none.
@@ -78,6 +83,9 @@ type TaskEditRequest struct {
 	Epic        *string       `json:"epic,omitempty"`
 	Role        *string       `json:"role,omitempty"`
 	Tier        *string       `json:"tier,omitempty"`
+	Agent       *string       `json:"agent,omitempty"`
+	Model       *string       `json:"model,omitempty"`
+	Base        *string       `json:"base,omitempty"`
 	Priority    *int          `json:"priority,omitempty"`
 	After       *task.IDs     `json:"after,omitempty"`
 	InScope     *[]string     `json:"in_scope,omitempty"`

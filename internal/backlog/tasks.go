@@ -9,6 +9,7 @@ import (
 	"muster/internal/api"
 	"muster/internal/board"
 	"muster/internal/charter"
+	"muster/internal/record"
 	"muster/internal/task"
 	"muster/roles"
 )
@@ -25,6 +26,9 @@ func (b *Backlog) AddTask(ctx context.Context, caller api.Caller, t task.Task) (
 	if _, err := b.Role(charter.AuthorOf(t)); err != nil {
 		return api.TaskResult{}, err
 	}
+	if err := b.checkAgent(caller, t.Agent); err != nil {
+		return api.TaskResult{}, err
+	}
 	if t.Status != "" && !t.Status.Unstarted() {
 		return api.TaskResult{}, fault.New(task.InvalidMove, "a new task cannot be %s", t.Status).WithHint("add it as planned or icebox")
 	}
@@ -33,6 +37,17 @@ func (b *Backlog) AddTask(ctx context.Context, caller api.Caller, t task.Task) (
 		return api.TaskResult{}, err
 	}
 	return api.TaskResult{Task: t, Warnings: t.Warnings()}, nil
+}
+
+func (b *Backlog) checkAgent(caller api.Caller, name string) error {
+	if name == "" {
+		return nil
+	}
+	settings, err := b.SettingsFor(caller)
+	if err == nil {
+		_, err = settings.Kinds.Get(name)
+	}
+	return err
 }
 
 // AddOnce adds a task, or returns the one that an earlier attempt at the same call made.
@@ -101,6 +116,14 @@ func (b *Backlog) ListTasks(_ context.Context, caller api.Caller, req api.TaskLi
 		wanted := req.Status == t.Status || req.Status == "" && (req.All || !t.Status.Closed())
 		return !wanted || t.Hidden || req.Epic != "" && req.Epic != t.Epic
 	})
+	if req.Limit > 0 {
+		list.Counts = map[task.Status]int{}
+		for i := range list.Tasks {
+			list.Counts[list.Tasks[i].Status]++
+		}
+		rest := list.Tasks[min(req.Offset, uint(len(list.Tasks))):]
+		list.Tasks = rest[:min(req.Limit, uint(len(rest)))]
+	}
 	return list, nil
 }
 
@@ -111,7 +134,10 @@ func (b *Backlog) NextTask(_ context.Context, caller api.Caller, _ api.None) (ap
 	if err != nil {
 		return api.NextResult{}, err
 	}
-	all, err := b.Board.Tasks()
+	all, err := b.Board.Outlines()
+	if action, found := b.blocked(all); found {
+		return nextResult(action), nil
+	}
 	action, found := settings.Flow.Next(all)
 	if !found {
 		return api.NextResult{}, err
@@ -119,17 +145,49 @@ func (b *Backlog) NextTask(_ context.Context, caller api.Caller, _ api.None) (ap
 	if next := b.Jobs.WorkOn(action.Task).Next; len(next) > 0 && action.Kind != task.Land && action.Kind != task.Decide {
 		action.Command = next[0]
 	}
-	return api.NextResult{Task: new(action.Task.Outline()), Action: action.Kind, Owner: action.Owner, Reason: action.Reason, Command: action.Command}, err
+	return nextResult(action), nil
+}
+
+func nextResult(a task.Action) api.NextResult {
+	return api.NextResult{Task: &a.Task, Action: a.Kind, Owner: a.Owner, Reason: a.Reason, Command: a.Command}
+}
+
+// blocked finds an agent that waits for a person, which the board does not show.
+func (b *Backlog) blocked(all []task.Task) (task.Action, bool) {
+	for i := range all {
+		t := &all[i]
+		if t.Hidden || t.Status.Unstarted() || t.Status.Closed() {
+			continue
+		}
+		if w := b.Jobs.WorkOn(*t); w.Phase == api.Working && w.Run != nil && w.Run.Outcome == record.Blocked && w.Run.Until.IsZero() {
+			return task.Action{Kind: task.Resolve, Task: *t, Owner: task.ByPerson, Reason: t.ID + "'s agent waits at a dialog", Command: w.Next[0]}, true
+		}
+	}
+	return task.Action{}, false
 }
 
 // EditTask replaces some of a task's fields. A step that stays keeps its tick.
-func (b *Backlog) EditTask(_ context.Context, _ api.Caller, edit api.TaskEditRequest) (api.TaskResult, error) {
+func (b *Backlog) EditTask(_ context.Context, caller api.Caller, edit api.TaskEditRequest) (api.TaskResult, error) {
 	if edit.Role != nil && *edit.Role != "" {
 		if _, err := b.Role(*edit.Role); err != nil {
 			return api.TaskResult{}, err
 		}
 	}
+	if edit.Agent != nil {
+		if err := b.checkAgent(caller, *edit.Agent); err != nil {
+			return api.TaskResult{}, err
+		}
+	}
 	return b.Change(edit.ID, func(t *task.Task) error {
+		if edit.Base != nil && *edit.Base != t.Base && t.Branch != "" {
+			return fault.New(task.Invalid, "task %s has started from %s, and its base stays", t.ID, t.Base).
+				WithHint("to land its branch elsewhere all the same, edit base in %s", b.Board.Path(t.ID))
+		}
+		if edit.Agent != nil && *edit.Agent != t.Agent {
+			t.Agent, t.Model = *edit.Agent, "" // a model is one agent's
+		}
+		replace(&t.Model, edit.Model)
+		replace(&t.Base, edit.Base)
 		replace(&t.Title, edit.Title)
 		replace(&t.Description, edit.Description)
 		replace(&t.Specs, edit.Specs)

@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"maps"
 	"strings"
 
 	"muster/fault"
@@ -90,15 +91,17 @@ func readOne(ctx context.Context, client *api.Client, args readArgs) (reply, err
 }
 
 func readBoard(ctx context.Context, client *api.Client, args readArgs) (r reply, _ error) {
-	list, err := api.TaskList.Call(ctx, client, api.TaskListRequest{All: args.View == "summary" || args.View == "full"})
+	req := api.TaskListRequest{All: args.View == "summary" || args.View == "full", Limit: pageSize, Offset: uint(args.Offset)}
+	if args.View == "execution" {
+		req.Limit = 0 // its tasks are picked below
+	}
+	list, err := api.TaskList.Call(ctx, client, req)
 	if err != nil {
 		return r, err
 	}
 	if args.View == "summary" {
 		r.Counts = map[task.Status]int{task.Planned: 0}
-		for _, t := range list.Tasks {
-			r.Counts[t.Status]++
-		}
+		maps.Copy(r.Counts, list.Counts)
 		return r, nil
 	}
 	now, err := api.Watch.Call(ctx, client, api.WatchRequest{})
@@ -122,7 +125,15 @@ func readBoard(ctx context.Context, client *api.Client, args readArgs) (r reply,
 		}
 		rows = append(rows, each)
 	}
-	if r.page(rows, args); args.View == "execution" || args.Offset > 0 {
+	if args.View == "execution" {
+		r.page(rows, args)
+		return r, nil
+	}
+	total := 0
+	for _, count := range list.Counts {
+		total += count
+	}
+	if r.show(rows, total, args); args.Offset > 0 {
 		return r, nil
 	}
 	epics, err := api.EpicList.Call(ctx, client, api.TaskListRequest{})
@@ -140,9 +151,13 @@ func rowsOf(tasks []task.Task) (rows []row) {
 }
 
 func (r *reply) page(rows []row, args readArgs) {
-	rows = rows[min(args.Offset, len(rows)):]
-	r.Tasks = rows[:min(len(rows), pageSize)]
-	if r.More = len(rows) - len(r.Tasks); r.More > 0 {
+	rest := rows[min(args.Offset, len(rows)):]
+	r.show(rest[:min(len(rest), pageSize)], len(rows), args)
+}
+
+// show gives the rows at an offset of a longer list, and the call for the next.
+func (r *reply) show(rows []row, total int, args readArgs) {
+	if r.Tasks, r.More = rows, max(0, total-args.Offset-len(rows)); r.More > 0 {
 		r.Next = &call{"read", arguments{View: args.View, ID: args.ID, Offset: args.Offset + pageSize}}
 	} else if len(rows) == 0 {
 		r.Note = "no tasks"
