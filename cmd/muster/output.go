@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding"
 	"encoding/json"
 	"errors"
@@ -80,11 +81,13 @@ func writeJSON[T any](w io.Writer, value T) {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // results are plain data
 	// JSON allows DEL and the C1 controls as they are, and terminals obey them.
-	var escapes []string
+	escaped := text.String()
 	for r := '\x7f'; unicode.IsControl(r); r++ {
-		escapes = append(escapes, string(r), fmt.Sprintf(`\u%04x`, r))
+		if strings.Contains(escaped, string(r)) {
+			escaped = strings.ReplaceAll(escaped, string(r), fmt.Sprintf(`\u%04x`, r))
+		}
 	}
-	_, _ = strings.NewReplacer(escapes...).WriteString(w, text.String()) // a closed pipe has nobody to tell
+	_, _ = io.WriteString(w, escaped) // a closed pipe has nobody to tell
 }
 
 func isTerminal(w io.Writer) bool {
@@ -110,25 +113,34 @@ func (c *cli) warn(warnings []string) {
 
 // table prints rows in columns.
 func (c *cli) table(rows [][]string) {
-	var widths []int
+	var widths, used []int // by column, and by cell
 	for _, row := range rows {
 		for i, cell := range row {
-			if row[i] = harmless(oneLine(cell)); i == len(widths) {
+			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
+			width := len(cell)
+			if !isPlain(cell) {
+				row[i] = harmless(oneLine(cell))
+				width = ansi.StringWidth(row[i])
+			}
+			widths[i], used = max(widths[i], width), append(used, width)
 		}
 	}
 	const gap = 2
-	var text strings.Builder
+	var text []byte
 	for _, row := range rows {
-		var line strings.Builder
 		for i, cell := range row {
-			line.WriteString(cell + strings.Repeat(" ", widths[i]+gap-ansi.StringWidth(cell)))
+			text = append(append(text, cell...), strings.Repeat(" ", widths[i]+gap-used[i])...)
 		}
-		text.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+		text, used = append(bytes.TrimRight(text, " "), '\n'), used[len(row):]
 	}
-	fmt.Fprint(c.out, text.String())
+	_, _ = c.out.Write(text) // a closed pipe has nobody to tell
+}
+
+// isPlain reports whether text is words of printable ASCII, one space apart. Most cells are, and need no cleaning or measuring.
+func isPlain(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) && !strings.Contains(" "+text+" ", "  ")
 }
 
 // harmless keeps agents' and users' text from acting on the terminal.
