@@ -284,3 +284,26 @@ func TestDemoOpensTheSession(t *testing.T) {
 	term.Press(prefixKey, "d")
 	term.Await("left with 0")
 }
+
+func TestSessionGridShowsEveryAgentLive(t *testing.T) {
+	t.Parallel()
+	s := sessionBox(t)
+	for _, name := range []string{"a", "b", "c"} {
+		s.JSON("agent", "start", name, "--kind", "scripted").OK()
+	}
+	term := openSession(t, s, 120, 36, "attach a --watch")
+	term.Await("IDLE 3")
+	term.Press(prefixKey, "g")
+	term.Await("┌ ○ a", "┌ ○ b", "┌ ○ c")
+	s.JSON("agent", "prompt", "b", "[[sh echo $((6*7)) apples]]", "--wait").OK()
+	s.JSON("agent", "prompt", "c", "[[ask Tabs or spaces?]]").OK()
+	term.Await("42 apples", "┌ ◆ c", `\? Tabs or spaces`)
+	term.Press("G", "Enter")
+	term.Await("─ ◆ c")
+}
+
+func TestSessionInsideTmuxSaysHowToReachIt(t *testing.T) {
+	t.Parallel()
+	term := tmux.Start(t, sessionBox(t), 120, 30, "tmux set -g prefix C-b; muster")
+	term.Await("tmux has ctrl\\+b too")
+}

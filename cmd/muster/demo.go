@@ -82,7 +82,7 @@ func (c *cli) sessionDemo(ctx context.Context, stage demo.Stage, terminalEnv env
 	}
 	_, err = tui.Run(ctx, client, tui.Options{
 		In: os.Stdin, Out: os.Stdout, Env: terminalEnv, Target: started.Tasks[0],
-		Greeting: "These agents are scripted. Press ctrl+b, then: tab for who needs you, b for the board, ? for every key, d to end the demo.",
+		Greeting: tmuxClash(ctx, terminalEnv, config.Session{}) + "These agents are scripted. Press ctrl+b, then: tab for who needs you, b for the board, ? for every key, d to end the demo.",
 	})
 	if keep {
 		c.say("The repository is %s", stage.Repo)

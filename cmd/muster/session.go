@@ -3,15 +3,22 @@ package main
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"muster/fault"
 	"muster/internal/config"
+	"muster/internal/environ"
 	"muster/internal/project"
 	"muster/internal/tui"
 )
+
+// tmuxBound keeps a tmux that hangs from holding the session up.
+const tmuxBound = 2 * time.Second
 
 func (c *cli) hasTerminal() bool { return isTerminal(os.Stdin) && isTerminal(c.out) }
 
@@ -46,11 +53,31 @@ func (c *cli) attach(ctx context.Context, options tui.Options) error {
 	}
 	options.In, options.Out, options.ClientAt = os.Stdin, os.Stdout, c.clientAt
 	options.Env, options.Settings, options.Keys = c.env, settings.Session, settings.Keys
+	if clash := tmuxClash(ctx, c.env, settings.Session); clash != "" {
+		options.Greeting = clash + "Or choose another: muster config set --user session.prefix ctrl+space"
+	}
 	farewell, err := tui.Run(ctx, c.client(), options)
 	if err == nil {
 		c.note("%s", farewell)
 	}
 	return err
+}
+
+// tmuxClash is advice for a person whose tmux would take the session's prefix, or else "".
+func tmuxClash(ctx context.Context, env environ.Env, settings config.Session) string {
+	prefix, err := settings.PrefixKey()
+	if err != nil || env.Get("TMUX") == "" {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, tmuxBound)
+	defer cancel()
+	ask := exec.CommandContext(ctx, "tmux", "display-message", "-p", "#{prefix}")
+	ask.Env, ask.WaitDelay = env, tmuxBound
+	name, _ := ask.Output() // a tmux that does not answer takes no keys either
+	if strings.Replace(strings.TrimSpace(string(name)), "C-", "ctrl+", 1) != prefix.String() {
+		return ""
+	}
+	return "tmux has " + prefix.String() + " too, so press it twice to reach muster. "
 }
 
 // sessionSettings are read here, not by the server: keys and colours belong to this terminal.

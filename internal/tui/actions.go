@@ -10,6 +10,7 @@ import (
 	"muster/internal/tui/composer"
 	"muster/internal/tui/dialog"
 	"muster/internal/tui/fleet"
+	"muster/internal/tui/grid"
 	"muster/internal/tui/projects"
 	"muster/internal/tui/review"
 	"muster/panes/layout"
@@ -61,6 +62,7 @@ func workActions() []*action {
 		{name: "new-task", keys: "a", does: "Start an agent on a task", brief: "new task", run: func(s *session) { composer.Dispatch(&s.Host, &s.drafts) }},
 		{name: "next", local: true, keys: "tab", does: "Go to who needs you", brief: "next", run: (*session).next},
 		{name: "sidebar", local: true, keys: "s", does: "Choose or mark agents", brief: "agents", run: func(s *session) { s.sidebar.Enter() }},
+		{name: "grid", local: true, keys: "g", does: "See every agent at once", brief: "grid", run: func(s *session) { grid.Open(&s.Host, &s.drafts) }},
 		{name: "message", local: true, keys: "m", does: "Prompt this or marked agents", run: func(s *session) { s.sidebar.Message() }},
 		{name: "take", keys: "t", does: "Take over, or hand back", run: verb(api.ToggleHold)},
 		{name: "watch", keys: "W", does: "Watch read-only, or stop", run: verb(api.ToggleWatch)},

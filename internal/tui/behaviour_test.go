@@ -107,3 +107,36 @@ func listen[Req, Res any](r *api.Router, op api.Op[Req, Res]) *Req {
 	})
 	return got
 }
+
+func TestFullPermissionsAreNotKeptForTheNextTask(t *testing.T) {
+	for presses, want := range map[string]string{"l": "● work", "ll": "● ask"} {
+		r := newRig(t, 80, 24)
+		if r.press("\x02a\t\t\t" + presses + "\x03\x02a"); !strings.Contains(r.terminal.Visible(), want) {
+			t.Errorf("after %s, the form lacks %q:\n%s", presses, want, r.terminal.Visible())
+		}
+	}
+}
+
+func TestGridStopsFollowingOnceItIsClosed(t *testing.T) {
+	r, server, asked := newRig(t, 80, 24), new(api.Router), make(chan context.Context, 2)
+	api.Handle(server, api.PaneWatch, func(ctx context.Context, _ api.Caller, _ api.PictureRequest) (api.Picture, error) {
+		asked <- ctx
+		<-ctx.Done()
+		return api.Picture{}, ctx.Err()
+	})
+	r.Client = clientOf(server)
+	r.keys.named("grid").run(r.session)
+	r.stale = true
+	r.frame()
+	if len(r.Commands) != 2 {
+		t.Fatalf("%d calls follow two agents", len(r.Commands))
+	}
+	for _, command := range r.Commands {
+		go command()
+	}
+	first, second := <-asked, <-asked
+	r.Commands = nil
+	r.press("\x02c")
+	<-first.Done()
+	<-second.Done()
+}

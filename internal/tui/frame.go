@@ -1,11 +1,14 @@
 package tui
 
 import (
+	"slices"
+
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"muster/internal/api"
 	"muster/internal/tui/tty"
+	"muster/internal/tui/ui"
 	"muster/panes"
 	"muster/panes/layout"
 	"muster/panes/screen"
@@ -61,6 +64,12 @@ func (s *session) frame() tty.Frame {
 func (s *session) drawChrome() {
 	area, room := s.area(), max(s.height-1, 1)
 	s.under, s.above, s.top = s.stage.chrome(&s.Host, area), s.stage.notes(&s.Host, area), placed{}
+	for _, view := range s.drawn {
+		if closer, ok := view.(ui.Closer); ok && !slices.Contains(s.Views, view) {
+			closer.Closed()
+		}
+	}
+	s.drawn = slices.Clone(s.Views)
 	covered := false
 	for _, view := range s.Views {
 		picture := view.Render(s.width, room)

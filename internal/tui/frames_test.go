@@ -186,7 +186,7 @@ var views = map[string]string{
 	"panes": "", "prefix": "\x02", "help": "\x02?", "sidebar": "\x02s ", "composer": "\x02aAdd a flag\nand test it\t\x1b[C ",
 	"palette": "\x02fpar", "review": "\x02r", "land": "\x02rL", "board": "\x02b", "rename": "\x02,",
 	"fleet": "\x02F", "fleet-stop": "\x02FS", "answer": "\x02F\r\x1b[200~\ttabs\x1b[201~", "projects": "\x02P", "board-help": "\x02b\x02?", "palette-tmux": "\x02:kill-", "unbound": "\x02Q",
-	"import": "\x02bi", "land-all": "\x02bA", "retire": "\x02Fjjx",
+	"grid": "\x02g", "import": "\x02bi", "land-all": "\x02bA", "retire": "\x02Fjjx",
 }
 
 func TestGoldenFrames(t *testing.T) {

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"strings"
 
 	"muster/internal/api"
 	"muster/internal/tui/crew"
@@ -25,7 +26,7 @@ func (s *session) palette() {
 	for _, e := range s.Crew {
 		if pane := e.Agent.PaneID; pane != "" {
 			items = append(items, dialog.Item{
-				Kind: "agent", Label: e.Title, Note: e.Kind(), Detail: e.Status(), Urgent: e.Group == crew.NeedsYou, Choose: func() { s.GoTo(pane) },
+				Kind: "agent", Label: e.Title, Note: strings.TrimSpace(e.Kind() + " " + e.Work.Task), Detail: e.Status(), Urgent: e.Group == crew.NeedsYou, Choose: func() { s.GoTo(pane) },
 			})
 		}
 	}

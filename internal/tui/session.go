@@ -52,6 +52,7 @@ type session struct {
 	stale        bool
 	under, above []tty.Box
 	boxes        []tty.Box
+	drawn        []ui.View
 	top          placed
 	repaint      bool
 }

@@ -52,7 +52,7 @@ func (s *session) drawStatus() tty.Box {
 	var lines []ui.Line
 	switch copying := s.Scene.Copy; {
 	case s.keys.armed:
-		lines = hinted(t.Accent.Badge(s.keys.prefixName()), s.keys.hints(false, "new-task", "next", "sidebar", "board", "palette", "detach", "review", "fleet", "projects", "new-tab", "split-right", "split-down", "zoom", "help"))
+		lines = hinted(t.Accent.Badge(s.keys.prefixName()), s.keys.hints(false, "new-task", "next", "sidebar", "board", "palette", "detach", "grid", "review", "fleet", "projects", "new-tab", "split-right", "split-down", "zoom", "help"))
 	case s.offline:
 		lines = hinted(t.Warn.Badge("reconnecting…"), s.keys.hints(true, "detach"))
 	case s.Notice.Failed:
@@ -166,6 +166,9 @@ func (s *session) suggestions() []ui.Hint {
 	}
 	if _, ok := s.Find(func(other crew.Entry) bool { return other.Wants() && other.Key != e.Key }); ok {
 		suggest("next", "who needs you")
+	}
+	if len(s.Crew) > 1 {
+		suggest("grid", "grid")
 	}
 	if s.Project.Repository {
 		suggest("new-task", "new task")

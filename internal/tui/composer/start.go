@@ -34,19 +34,26 @@ func (d *Drafts) startFields(h *ui.Host) *startFields {
 		h.Fail(fault.New(dispatch.NotInstalled, "none of claude, codex and pi is on PATH").WithHint("install one, or try `muster demo`"))
 		return nil
 	case d.start != nil && d.start.project == h.Project.Project && slices.Equal(d.start.agents.values, h.Project.Kinds):
+		if d.start.permissions.value() == string(dispatch.Full) {
+			d.start.permissions = newPermissions(h) // it was meant for that task, and Enter should not give it to the next
+		}
 		return d.start
 	}
-	levels := []string{string(dispatch.Ask), string(dispatch.Work), string(dispatch.Full)}
 	d.start = &startFields{
 		project:     h.Project.Project,
 		agents:      &choice{name: "agent", values: h.Project.Kinds, several: true},
 		agent:       &choice{name: "agent", values: append([]string{asSet}, h.Project.Kinds...)},
-		permissions: &choice{name: "permissions", values: levels, at: max(slices.Index(levels, string(h.Project.Permissions)), 0)},
+		permissions: newPermissions(h),
 		model:       NewText(h.Theme, "model", "", "the agent's own"),
 		base:        NewText(h.Theme, "base", "", cmp.Or(h.Project.Base, "the branch that is checked out")),
 		parallel:    NewText(h.Theme, "at once", "", "how many agents; 3 unless set"),
 	}
 	return d.start
+}
+
+func newPermissions(h *ui.Host) *choice {
+	levels := []string{string(dispatch.Ask), string(dispatch.Work), string(dispatch.Full)}
+	return &choice{name: "permissions", values: levels, at: max(slices.Index(levels, string(h.Project.Permissions)), 0)}
 }
 
 // Dispatch asks for a task, and starts it in a new worktree for each agent chosen.

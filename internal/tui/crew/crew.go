@@ -160,6 +160,8 @@ func (e *Entry) readWork() {
 		}
 	case w.Hold == task.Failed:
 		e.Group, e.Glyph, e.State, e.Reason, e.Failed = NeedsYou, "✗", "failed", w.Note, true
+		// There is little room, and the cause is what matters.
+		e.Reason = strings.TrimPrefix(e.Reason, "run "+e.Run.ID+" ended "+string(e.Run.Outcome)+": ")
 	case w.Awaits() == api.AtHold:
 		e.Group, e.Glyph, e.State, e.Reason = NeedsYou, "◆", string(w.Hold), w.Note
 	case w.Awaits() == api.AtLanding:

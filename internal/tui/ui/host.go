@@ -27,6 +27,9 @@ type View interface {
 	Hints() []Hint
 }
 
+// Closer is a view that has something to stop once it is closed, in whatever way.
+type Closer interface{ Closed() }
+
 // Picture is a drawn view.
 type Picture struct {
 	Width  int
