@@ -101,13 +101,13 @@ func (v *view) waves(epic string) (waves [][]*task.Task) {
 	return waves
 }
 
-// waveLine is the progress of the epic in view, or else of the chosen task's, or else of the first.
+// waveLine is the progress of the epic in view, or else of the chosen task's, or else of the first that is unfinished.
 func (v *view) waveLine(width int) ui.Line {
 	t, id := v.host.Theme, v.epic
 	if chosen := v.byID[v.chosen]; chosen != nil {
 		id = chosen.Epic
 	}
-	at := slices.IndexFunc(v.epics, func(epic task.Epic) bool { return epic.ID == id || id == "" && !epic.Archived })
+	at := slices.IndexFunc(v.epics, func(epic task.Epic) bool { return epic.ID == id || id == "" && !epic.Archived && epic.Done < epic.Tasks })
 	if at < 0 {
 		return nil
 	}

@@ -83,7 +83,7 @@ func Start(h *ui.Host, drafts *Drafts, tasks []string) {
 		return
 	}
 	landing := NewLanding(h, "")
-	form := Options{Title: "Dispatch", About: "Start task " + tasks[0] + ", and any that must come before it.", Verb: "start", Fields: []Field{f.agent, f.permissions, landing}}
+	form := Options{Title: "Dispatch", About: "Start task " + tasks[0] + ". If others come before it, it waits for them.", Verb: "start", Fields: []Field{f.agent, f.permissions, landing}}
 	if len(tasks) > 1 {
 		form.About, form.Fields = "Start the "+ui.Count(len(tasks), "planned task")+" in view. Each waits for those that come before it.", append(form.Fields, f.parallel)
 	}
