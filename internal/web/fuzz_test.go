@@ -36,7 +36,9 @@ func checkDoor(t *testing.T, r *http.Request) {
 		if at := strings.LastIndexByte(name, ':'); at >= 0 && strings.Trim(name[at+1:], "0123456789") == "" {
 			name = name[:at]
 		}
-		name = strings.Trim(name, "[]")
+		if strings.HasPrefix(name, "[") {
+			name = strings.TrimSuffix(name[1:], "]")
+		}
 		ip, _ := netip.ParseAddr(name)
 		ours := ip.IsLoopback() || strings.EqualFold(name, "localhost") || strings.EqualFold(name, "box.example")
 		if !ours || !slices.Contains([]string{"", "http://" + r.Host, "https://" + r.Host}, r.Header.Get("Origin")) {
