@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"muster/internal/api"
 	"muster/internal/task"
@@ -57,18 +58,27 @@ func (s *site) boardPage(r *http.Request) (page, error) {
 	if view.Page, err = count(r, "page", 1, math.MaxInt32); err != nil {
 		return page{}, err
 	}
-	list, err := api.TaskList.Call(ctx, s.Client, api.TaskListRequest{All: true, Epic: view.Epic})
-	if err != nil {
+	var list api.Tasks
+	var epics api.Epics
+	var overview api.Overview
+	var errs [4]error
+	// On a large board each of these walks every task.
+	var calls sync.WaitGroup
+	calls.Go(func() {
+		list, errs[0] = api.TaskList.Call(ctx, s.Client, api.TaskListRequest{All: true, Epic: view.Epic})
+	})
+	calls.Go(func() { epics, errs[1] = api.EpicList.Call(ctx, s.Client, api.TaskListRequest{All: true}) })
+	calls.Go(func() { overview, errs[2] = api.Watch.Call(ctx, s.Client, api.WatchRequest{}) })
+	calls.Go(func() { view.Next, errs[3] = api.TaskNext.Call(ctx, s.Client, api.None{}) })
+	calls.Wait()
+	if err := cmp.Or(errs[:]...); err != nil {
 		return page{}, err
 	}
 	if view.Status != "" && !slices.Contains(list.Statuses, view.Status) {
 		return page{}, badValue("status", string(view.Status), "choose a column on the board")
 	}
-	epics, epicsErr := api.EpicList.Call(ctx, s.Client, api.TaskListRequest{All: true})
-	overview, watchErr := api.Watch.Call(ctx, s.Client, api.WatchRequest{})
-	view.Next, err = api.TaskNext.Call(ctx, s.Client, api.None{})
 	view.arrange(list, epics.Epics, workByTask(overview))
-	return page{Template: "board", Title: "Board", Section: "/board", View: view}, cmp.Or(epicsErr, watchErr, err)
+	return page{Template: "board", Title: "Board", Section: "/board", View: view}, nil
 }
 
 func (v *boardView) arrange(list api.Tasks, epics []task.Epic, work map[string]api.Work) {
