@@ -12,6 +12,9 @@ import (
 	"muster/internal/config"
 )
 
+// bareKey is what a TOML key may hold without quotes, beside capitals.
+const bareKey = "abcdefghijklmnopqrstuvwxyz0123456789_-"
+
 type settingsView struct {
 	// OnlyUser is set for the user's own file, and not the project's.
 	OnlyUser bool
@@ -57,7 +60,7 @@ func tablesOf(path []string, value config.Value) []settingsTable {
 	own, within := settingsTable{Name: strings.Join(path, ".")}, []settingsTable(nil)
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		key := append(slices.Clone(path), name)
-		if strings.ContainsAny(name, ". /:") {
+		if strings.Trim(strings.ToLower(name), bareKey) != "" {
 			key[len(path)] = config.Quote(name)
 		}
 		row := setting{Key: strings.Join(key, "."), Name: name, Value: fmt.Sprint(entries[name])}
