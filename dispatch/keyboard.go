@@ -101,12 +101,13 @@ func (a *Agent) forward(keys []byte) error {
 	} else {
 		a.keyboard.ownTurn = ""
 	}
-	if patterns.emptying.Match(keys) {
+	switch hasComposer := a.tracker.HasComposer(); {
+	case patterns.emptying.Match(keys):
 		a.ledger.setDraft(false)
 		a.keyboard.textDue = time.Time{}
-	} else if !interrupt && a.state.Status != detect.Blocked && !a.tracker.HasComposer() {
+	case !hasComposer && !interrupt && a.state.Status != detect.Blocked:
 		a.ledger.setDraft(true)
-	} else if a.atRest() && a.tracker.HasComposer() && !unicode.IsControl(rune(keys[0])) {
+	case hasComposer && a.atRest() && !unicode.IsControl(rune(keys[0])):
 		a.keyboard.textDue = now.Add(stepLimit)
 	}
 	a.keyboard.echoDue = now.Add(echoTime)

@@ -1,6 +1,7 @@
 package environ_test
 
 import (
+	"strings"
 	"testing"
 
 	"muster/internal/environ"
@@ -21,4 +22,22 @@ func TestMask(t *testing.T) {
 	if got := env.MaskTail("cdefgh@host and pa55"); got != " and ${db_pass}" {
 		t.Errorf("a value that was cut in two became %q", got)
 	}
+}
+
+func FuzzMask(f *testing.F) {
+	f.Add("sk-ant-0123", "bad key ", " given", uint8(3))
+	f.Add("abababab", "ab", "ab", uint8(0))
+	f.Fuzz(func(t *testing.T, secret, before, after string, cut uint8) {
+		// The mask's own characters could spell such a value.
+		if len(secret) < 4 || secret != strings.TrimSpace(secret) || strings.ContainsAny(secret, "\n${}KEY") {
+			return
+		}
+		env, text := environ.Env{"KEY=" + secret}, before+secret+after
+		if masked := env.Mask(text); strings.Contains(masked, secret) || !strings.Contains(text, "${KEY}") && strings.ReplaceAll(masked, "${KEY}", secret) != text {
+			t.Errorf("%q is masked as %q", text, masked)
+		}
+		if rest := secret[int(cut)%len(secret):]; env.MaskTail(rest+"\nend") != "\nend" {
+			t.Errorf("a tail that begins with %q is masked as %q", rest, env.MaskTail(rest+"\nend"))
+		}
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -59,12 +60,12 @@ func (m *Member) startInShell(ctx context.Context, pane string, resumed bool) er
 		return err
 	}
 	added := slices.DeleteFunc(l.Env, func(entry string) bool { return slices.Contains(m.environment(), entry) })
-	script := "#!/bin/sh\nrm -f \"$0\"\n"
+	lines := []string{"#!/bin/sh", `rm -f "$0"`}
 	for _, entry := range added {
-		script += shell.Quote("export", entry) + "\n"
+		lines = append(lines, shell.Quote("export", entry))
 	}
-	script += shell.Quote("cd", m.Profile().Dir) + " && exec " + shell.Quote(l.Argv...) + "\n"
-	if err := os.WriteFile(m.launcher(), []byte(script), 0o700); err != nil {
+	lines = append(lines, shell.Quote("cd", m.Profile().Dir)+" && exec "+shell.Quote(l.Argv...)+"\n")
+	if err := os.WriteFile(m.launcher(), []byte(strings.Join(lines, "\n")), 0o700); err != nil {
 		return err
 	}
 	term.View((*screen.Screen).ClearStatuses)

@@ -154,7 +154,7 @@ func (s *server) socket() string { return filepath.Join(s.runtime, project.Socke
 
 func (s *server) routes() *api.Router {
 	r := new(api.Router)
-	s.routeLifetime(r)
+	s.routeControl(r)
 	s.routePanes(r)
 	s.routeAgents(r)
 	s.routeAttach(r)
