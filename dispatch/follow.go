@@ -80,7 +80,7 @@ func (a *Agent) refresh() {
 func (a *Agent) update() {
 	now := time.Now()
 	a.look(now)
-	a.keyboard.tick(now)
+	a.keyboard.tick(now, a.atRest() && a.tracker.Reading().Composer && a.tracker.Reading().Draft == "")
 	if a.state.Status != detect.Exited {
 		var edges []detect.Edge
 		a.state, edges = a.tracker.Update(now)
@@ -99,7 +99,6 @@ func (a *Agent) look(now time.Time) {
 	a.pane.View(func(s *screen.Screen) {
 		reports := a.inbox.take(s, a.reseed)
 		a.reseed, a.tally = false, a.pane.Tally()
-		a.keyboard.see(s.Version())
 		for _, report := range reports {
 			a.tracker.Report(report, now)
 		}

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"bytes"
 	"context"
 	"regexp"
 	"sync"
@@ -19,9 +20,8 @@ const echoTime = 300 * time.Millisecond
 type keyboard struct {
 	held    bool
 	echoDue time.Time // zero once the last keystroke has had time to show
-	// Text typed into a composer is sure to show. It is waited for until textDue, or until the screen is past version.
+	// textDue is the end of the wait for text that was typed into a composer, which is sure to show.
 	textDue time.Time
-	version uint64
 
 	ownTurn string // our latest turn, until a person presses anything but Esc
 	pending []byte // typed during a submit
@@ -32,19 +32,17 @@ type keyboard struct {
 
 func (k *keyboard) unechoed() bool { return !k.echoDue.IsZero() }
 
-func (k *keyboard) tick(now time.Time) {
+// tick is told whether the agent is at rest with an empty composer, as one is that has yet to read its keys.
+func (k *keyboard) tick(now time.Time, blank bool) {
+	if !blank {
+		k.textDue = time.Time{}
+	}
 	switch {
 	case now.Before(k.echoDue):
 	case now.Before(k.textDue):
 		k.echoDue = now.Add(echoTime)
 	default:
 		k.echoDue = time.Time{}
-	}
-}
-
-func (k *keyboard) see(version uint64) {
-	if version != k.version {
-		k.version, k.textDue = version, time.Time{}
 	}
 }
 
@@ -101,13 +99,13 @@ func (a *Agent) forward(keys []byte) error {
 	} else {
 		a.keyboard.ownTurn = ""
 	}
+	a.keyboard.textDue = time.Time{}
 	switch hasComposer := a.tracker.HasComposer(); {
 	case patterns.emptying.Match(keys):
 		a.ledger.setDraft(false)
-		a.keyboard.textDue = time.Time{}
 	case !hasComposer && !interrupt && a.state.Status != detect.Blocked:
 		a.ledger.setDraft(true)
-	case hasComposer && a.atRest() && !unicode.IsControl(rune(keys[0])):
+	case hasComposer && a.atRest() && len(bytes.TrimSpace(keys)) > 0 && !bytes.ContainsFunc(keys, unicode.IsControl):
 		a.keyboard.textDue = now.Add(stepLimit)
 	}
 	a.keyboard.echoDue = now.Add(echoTime)

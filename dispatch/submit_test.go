@@ -94,7 +94,6 @@ func TestAPersonsDraftSurvives(t *testing.T) {
 func TestDraftThatAStarvedAgentHasYetToShowSurvives(t *testing.T) {
 	t.Parallel()
 	r := ready(t, ruled)
-	testkit.Eventually(t, "the end of its painting", func() bool { return len(r.Explain().Reports) > 0 })
 	must(t, syscall.Kill(-r.pane.PID(), syscall.SIGSTOP))
 	r.press("half a")
 	r.refused("mine", InputBusy)
