@@ -83,6 +83,7 @@ func FuzzAgentTextCannotChangeTheResult(f *testing.F) {
 func FuzzProposals(f *testing.F) {
 	f.Add(`{"tasks": [{"key": "a", "title": "Build the core"}, {"title": "Build on it", "after": ["a"], "checks": ["make"]}], "note": "Planned"}`)
 	f.Add(`{"changes": [{"task": "t1", "priority": 0, "reason": "- a: b"}], "questions": [{"text": "Which?\n---\n", "options": ["null"]}]}`)
+	f.Add(`{"tasks": [{"title": "a", "description": "a\u2028 b\n\tc \n\u2029\ufeff\n#d"}], "note": "\ufeff\n x"}`)
 	f.Add(`{"guidance": ["Use tabs"]} }`)
 	f.Fuzz(func(t *testing.T, text string) {
 		proposals, err := ParseProposals(text)

@@ -133,20 +133,6 @@ func TestAReviewerGetsTheAnswerToItsQuestion(t *testing.T) {
 	p.same("reviewers, and the author's turns", []int{len(p.runs("t1", "reviewer")), p.runs("t1", "coder")[0].Turn}, []int{2, 1})
 }
 
-func TestARefusedBriefingIsOfferedAgain(t *testing.T) {
-	t.Parallel()
-	s := sandbox.New(t, sandbox.WithFake("fake"))
-	// It is idle throughout, but paints its composer late. Only a second look finds that.
-	late := append([]string{"sh", "-c", `printf '\033]7501;state=idle\033\\'; sleep 2; exec "$@"`, "sh"}, s.Fake("fake").Command...)
-	if err := s.AddKind("late", late...); err != nil {
-		t.Fatal(err)
-	}
-	if err := s.AddSettings("[agents.late.composer]\ntop = '^──'\nprompt = '^❯'\nbottom = '^──'"); err != nil {
-		t.Fatal(err)
-	}
-	s.JSON("run", "--agent", "late", "--timeout", "45s", "Do it").OK()
-}
-
 func TestFleetTakesUpALandingThatItStopped(t *testing.T) {
 	p := newPlanBox(t, "")
 	p.add("Work", "")

@@ -292,3 +292,23 @@ func TestCollectGivesATasksLatestAuthorWithOrWithoutAServer(t *testing.T) {
 		t.Errorf("collect gave %s with a server and %s without", served, alone)
 	}
 }
+
+func TestARefusedBriefingIsOfferedAgain(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t)
+	// Its first turn ends while a child has the terminal, so the reminder is refused. Nothing tells of the child's end.
+	agent := s.Write(s.Root+"/agent", `stty -icanon -echo; printf '\033[?2004h'
+say='printf \033]7501;state=%s\033\\'
+hear() { while read -r line && [ -z "$line" ]; do :; done; } # past any repeated Enter
+$say idle; hear; $say working
+set -m; sh -c '$0 done; sleep 2' "$say"; set +m
+hear; $say working; muster finish --status nothing --summary Reminded; $say done
+hear
+`)
+	if err := s.AddKind("brief", "sh", agent); err != nil {
+		t.Fatal(err)
+	}
+	if run, _ := soleRun(t, s.JSON("run", "--agent", "brief", "--timeout", "45s", "Do it").OK()); run.Delivered != 2 {
+		t.Errorf("the run ended as %+v", run)
+	}
+}

@@ -25,7 +25,7 @@ func FuzzInboxAndPatterns(f *testing.F) {
 			}
 			return
 		}
-		for _, syntax := range strings.Split(";&|<>$`()\\\n\r", "") {
+		for syntax := range strings.SplitSeq(";&|<>$`()\\\n\r", "") {
 			if strings.Count(text, syntax) != strings.Count(pattern, syntax) {
 				t.Errorf("a * stood for %q", syntax)
 			}

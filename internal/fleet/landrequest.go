@@ -35,7 +35,7 @@ func (f *Fleet) Land(ctx context.Context, caller api.Caller, req api.LandRequest
 			return api.Cursor{}, err
 		}
 	}
-	r.Options.Land = config.LandAsk // for a task that has had no run, so that no review is implied
+	r.Land = config.LandAsk // for a task that has had no run, so that no review is implied
 	return r.enqueue(tasks, func(_ task.Task, o *order) error {
 		o.Asked, o.Options.Push, o.Repairs = req.Mode, req.Push, 0
 		return nil
