@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -157,29 +156,4 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 
 func indent(text, by string) string {
 	return by + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n"+by)
-}
-
-// choice is a flag whose type checks its own values.
-type choice[T ~string, P interface {
-	*T
-	encoding.TextUnmarshaler
-}] struct {
-	value P
-	name  string
-}
-
-func choiceOf[T ~string, P interface {
-	*T
-	encoding.TextUnmarshaler
-}](value P, name string) choice[T, P] {
-	return choice[T, P]{value, name}
-}
-
-func (c choice[T, P]) String() string { return string(*c.value) }
-func (c choice[T, P]) Type() string   { return c.name }
-func (c choice[T, P]) Set(text string) error {
-	if err := c.value.UnmarshalText([]byte(text)); err != nil {
-		return fmt.Errorf("it is one of %s", strings.ReplaceAll(c.name, "|", ", "))
-	}
-	return nil
 }
