@@ -47,7 +47,7 @@ func TestAnsweringAnAgentsFirstDialogHandsItBack(t *testing.T) {
 			r.setOverview(next)
 			return slices.ContainsFunc(r.Frames, func(f api.Frame) bool { return strings.Contains(string(f.Body), string(api.HandBack)) })
 		}
-		if handedBack() || handedBack() {
+		if opened, still := handedBack(), handedBack(); opened || still {
 			t.Error("it was handed back with its dialog open")
 		}
 		if next.Agents[0].Status = detect.Idle; handedBack() != want {

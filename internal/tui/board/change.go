@@ -72,8 +72,7 @@ func (v *view) edit(detail api.TaskDetail) {
 		Submit: func(text string, done func(error)) {
 			title, description := split(text)
 			req := api.TaskEditRequest{ID: t.ID, Title: &title, After: new(ids(after)), Epic: new(epic.Value())}
-			// The text area shows a tab as spaces, which is no reason to rewrite the description.
-			if description != strings.TrimSpace(strings.ReplaceAll(t.Description, "\t", "    ")) {
+			if description != strings.TrimSpace(t.Description) {
 				req.Description = &description
 			}
 			ui.Try(v.host, api.TaskEdit, req, v.saved("Saved", done))

@@ -107,7 +107,9 @@ func (v *view) waveLine(width int) ui.Line {
 	if chosen := v.byID[v.chosen]; chosen != nil {
 		id = chosen.Epic
 	}
-	at := slices.IndexFunc(v.epics, func(epic task.Epic) bool { return epic.ID == id || id == "" && !epic.Archived && epic.Done < epic.Tasks })
+	at := slices.IndexFunc(v.epics, func(epic task.Epic) bool {
+		return epic.ID == id || id == "" && !epic.Archived && epic.Done < epic.Tasks
+	})
 	if at < 0 {
 		return nil
 	}
