@@ -298,6 +298,7 @@ func TestSessionGridShowsEveryAgentLive(t *testing.T) {
 	s.JSON("agent", "prompt", "b", "[[sh echo $((6*7)) apples]]", "--wait").OK()
 	s.JSON("agent", "prompt", "c", "[[ask Tabs or spaces?]]").OK()
 	term.Await("42 apples", "┌ ◆ c", `\? Tabs or spaces`)
+	wantText(t, "the status", s.Muster("status").OK().Stdout, "needs you: c (blocked)")
 	term.Press("G", "Enter")
 	term.Await("─ ◆ c")
 }
