@@ -28,6 +28,18 @@ func newShellPane(s *sandbox.Sandbox) string {
 	return s.JSON("workspace", "create").OK().Field("root_pane.pane_id")
 }
 
+func TestGuardGivesANewPaneNoRightsOfAnOldOneWithItsID(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t)
+	mine := newShellPane(s)
+	child := callerIn(s, mine)("workspace", "create").OK().Field("root_pane.pane_id")
+	s.JSON("server", "stop", "--force").OK()
+	if first, second := newShellPane(s), newShellPane(s); first != mine || second != child {
+		t.Fatalf("the new panes are %s and %s, and the old were %s and %s", first, second, mine, child)
+	}
+	callerIn(s, mine)("pane", "close", child).Fails(server.NotCreator)
+}
+
 func TestGuardLetsAPaneCloseOnlyWhatItCreated(t *testing.T) {
 	t.Parallel()
 	s := sandbox.New(t)

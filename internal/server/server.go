@@ -143,6 +143,9 @@ func (s *server) openPanes(ctx context.Context) (err error) {
 	if err := s.mux.Restore(s.roster, s.env, settings.Scrollback); err != nil {
 		return err
 	}
+	if s.mux.Focused() == "" {
+		s.forgetPanes()
+	}
 	if err := s.roster.Restore(ctx); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"encoding/json"
+	"slices"
 )
 
 // Documents is a set of values of one type, by key. It holds state that is
@@ -52,4 +53,30 @@ func (d Documents[T]) All() ([]T, error) {
 func (d Documents[T]) Delete(key string) error {
 	_, err := d.store.db.Exec("DELETE FROM documents WHERE kind = ? AND key = ?", d.kind, key)
 	return err
+}
+
+// DeleteFunc removes the values that are unwanted. It writes nothing if none is.
+func (d Documents[T]) DeleteFunc(unwanted func(key string, value T) bool) error {
+	type document struct {
+		key   string
+		value T
+	}
+	all, err := collect(d.store.db, func(rows *sql.Rows, into *document) error {
+		var body sql.RawBytes
+		if err := rows.Scan(&into.key, &body); err != nil {
+			return err
+		}
+		return json.Unmarshal(body, &into.value)
+	}, "SELECT key, body FROM documents WHERE kind = ?", d.kind)
+	if all = slices.DeleteFunc(all, func(found document) bool { return !unwanted(found.key, found.value) }); err != nil || len(all) == 0 {
+		return err
+	}
+	return d.store.transact(func(tx *sql.Tx) error {
+		for _, found := range all {
+			if _, err := tx.Exec("DELETE FROM documents WHERE kind = ? AND key = ?", d.kind, found.key); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

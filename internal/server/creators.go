@@ -1,0 +1,69 @@
+package server
+
+import (
+	"log/slog"
+	"slices"
+	"strings"
+
+	"muster/fault"
+	"muster/internal/api"
+	"muster/internal/store"
+)
+
+// outside is the identity that all agents outside any pane share.
+const outside = "outside"
+
+// identity is what a caller creates things as.
+func identity(caller api.Caller) string {
+	if caller.Pane == "" && caller.Agent {
+		return outside
+	}
+	return caller.Pane
+}
+
+// creators has, for each pane, agent and task, who made it, who made that one, and so on.
+func (s *server) creators() store.Documents[[]string] {
+	return store.DocumentsOf[[]string](s.store, "creators")
+}
+
+func agentKey(pane, name string) string { return "agent " + pane + " " + name }
+func taskKey(id string) string          { return "task " + id }
+
+// credit records the caller as the things' creator. Failing to only makes the guards stricter.
+func (s *server) credit(caller api.Caller, things ...string) {
+	lineage, err := s.creators().Get(identity(caller))
+	if who := identity(caller); who != "" {
+		lineage = append(lineage, who)
+	}
+	records := map[string][]string{}
+	for _, thing := range things {
+		records[thing] = lineage
+	}
+	if err == nil {
+		err = s.creators().PutAll(records)
+	}
+	if err != nil {
+		slog.Error("cannot record a creator", "error", err)
+	}
+}
+
+// forgetPanes drops every record that names a pane. With no panes left, their ids
+// start again, and a new pane must not inherit an old one's rights or owner.
+func (s *server) forgetPanes() {
+	err := s.creators().DeleteFunc(func(thing string, lineage []string) bool {
+		return !strings.HasPrefix(thing, taskKey("")) || !slices.Equal(lineage, []string{outside})
+	})
+	if err != nil { // such as a full disk, which must not keep a server from starting
+		slog.Error("cannot forget who created earlier panes", "error", err)
+	}
+}
+
+func (s *server) created(caller api.Caller, thing string) bool {
+	lineage, _ := s.creators().Get(thing) // what cannot be read is nobody's
+	return slices.Contains(lineage, identity(caller))
+}
+
+func notCreator(what, id string) error {
+	return fault.New(NotCreator, "%s %s was not started by this caller, and an agent or a script may end only what it started", what, id).
+		WithHint("leave it to a person, or to whoever started it")
+}
