@@ -13,6 +13,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/duration"
 	"muster/internal/task"
+	"muster/internal/tui/composer"
 )
 
 func TestPersonIsToldOnceOfWhatIsOutOfSight(t *testing.T) {
@@ -139,4 +140,13 @@ func TestGridStopsFollowingOnceItIsClosed(t *testing.T) {
 	r.press("\x02c")
 	<-first.Done()
 	<-second.Done()
+}
+
+func TestQuestionStaysInViewWhileItIsAnswered(t *testing.T) {
+	r, work := newRig(t, 80, 24), overview().Work[2]
+	work.Hold, work.Note = task.Question, "Eight characters, or twelve?"
+	composer.Feedback(&r.Host, &r.drafts, work)
+	if r.press("Twelve"); !strings.Contains(r.terminal.Visible(), work.Note) {
+		t.Errorf("the screen is:\n%s", r.terminal.Visible())
+	}
 }

@@ -83,14 +83,15 @@ func prompt(h *ui.Host, name, text string, receipt func(string, error)) {
 
 // Feedback asks for text to send to the author of a task that has stopped.
 func Feedback(h *ui.Host, drafts *Drafts, work api.Work) {
-	title, placeholder := "Feedback on ", "What should change? The same agent gets this, in the same conversation."
-	if work.Hold != "" {
-		title, placeholder = "Reply on ", ui.Harmless(work.Note)
+	form := Form{
+		Name: "feedback " + work.Task, Title: "Feedback on " + work.Title, Verb: "send",
+		Placeholder: "What should change? The same agent gets this, in the same conversation.",
+		Submit:      func(text string, done func(error)) { retry(h, work.Task, text, done) },
 	}
-	Open(h, drafts, Form{
-		Name: "feedback " + work.Task, Title: title + work.Title, Placeholder: placeholder, Verb: "send",
-		Submit: func(text string, done func(error)) { retry(h, work.Task, text, done) },
-	})
+	if work.Hold != "" {
+		form.Title, form.About, form.Placeholder = "Reply on "+work.Title, work.Note, "The same agent gets this, in the same conversation."
+	}
+	Open(h, drafts, form)
 }
 
 // Retry takes a stopped task up again, and shows the receipt.
