@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"os"
 	"path/filepath"
@@ -39,27 +38,21 @@ func (s *site) remove(ctx context.Context) error {
 	if err := s.relink(); err != nil {
 		return err
 	}
-	subs, err := s.repo.proveClean(ctx, s.path)
-	if err != nil {
+	if err := s.repo.proveClean(ctx, s.path); err != nil {
 		return err
 	}
 	if err := s.mark(removingMark); err != nil {
 		return err
 	}
-	// git removes no worktree that has submodules, and `deinit` would unregister them in
-	// the user's checkout too.
-	for _, sub := range subs {
-		// Moved out in one step, since half a submodule would look like edits.
-		if err := errors.Join(os.Rename(sub, s.trash()), os.Mkdir(sub, 0o777), os.RemoveAll(s.trash())); err != nil {
-			return err
-		}
+	// `git worktree remove` would hold the registry for as long as deleting takes, and refuses
+	// submodules. The folder is moved out in one step, since half of it would look like edits.
+	if err := os.Rename(s.path, s.trash()); err != nil {
+		return err
 	}
-	if modules := filepath.Join(s.gitDir(), "modules"); exists(modules) {
-		if err := os.Rename(modules, modules+"."+rand.Text()); err != nil {
-			return err
-		}
+	if err := os.RemoveAll(s.trash()); err != nil {
+		return err
 	}
-	return s.register(ctx, s.repo.Git().WithConfig("status.showUntrackedFiles=all"), "remove", "--", s.path)
+	return s.erase(ctx)
 }
 
 func (s *site) trash() string { return s.path + "." + removingMark }
@@ -95,20 +88,19 @@ func (s *site) proveCommitsStored(ctx context.Context) error {
 	return s.repo.proveModulesStored(ctx, s.gitDir(), s.repo.CommonDir)
 }
 
-// proveClean fails if dir or a submodule has uncommitted work, and returns the folders
-// of the submodules that are checked out.
-func (r *Repo) proveClean(ctx context.Context, dir string) (populated []string, err error) {
+// proveClean fails if dir or a submodule has uncommitted work.
+func (r *Repo) proveClean(ctx context.Context, dir string) error {
 	git := r.Git().In(dir)
 	files, err := git.status(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if len(files) > 0 {
-		return nil, uncommitted(dir, files)
+		return uncommitted(dir, files)
 	}
 	subs, err := git.submodules(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, sub := range subs {
 		path := filepath.Join(dir, sub.path)
@@ -118,17 +110,16 @@ func (r *Repo) proveClean(ctx context.Context, dir string) (populated []string, 
 		at, err := locate(path)
 		if err != nil || at.top != path {
 			// git shows nothing of files put in a submodule that is not checked out.
-			return nil, uncommitted(dir, []string{sub.path})
+			return uncommitted(dir, []string{sub.path})
 		}
 		if at.gitDir == filepath.Join(path, ".git") {
 			if err := r.proveStored(ctx, sub.path, at.gitDir, filepath.Join(r.CommonDir, "modules", sub.name)); err != nil {
-				return nil, err
+				return err
 			}
 		}
-		if _, err := r.proveClean(ctx, path); err != nil {
-			return nil, err
+		if err := r.proveClean(ctx, path); err != nil {
+			return err
 		}
-		populated = append(populated, path)
 	}
-	return populated, nil
+	return nil
 }

@@ -91,11 +91,11 @@ func TestARemovalCutShortIsFinishedUnlessWorkWasAdded(t *testing.T) {
 	r := open(t, g)
 	w, agent, _ := create(t, r, taskSpec(t))
 	agent.Write("build/out", "")
+	trash := w.Path + ".muster-removing"
 	crash := func() {
 		g.Write(".git/worktrees/t1/muster-removing", "")
-		for _, file := range []string{".git", ".gitignore", "README.md"} {
-			ok(t, os.Remove(agent.Path(file)))
-		}
+		ok(t, os.Rename(w.Path, trash))
+		ok(t, os.Remove(trash+"/README.md"))
 	}
 	crash()
 	agent.Write("new", "")
@@ -103,7 +103,7 @@ func TestARemovalCutShortIsFinishedUnlessWorkWasAdded(t *testing.T) {
 	ok(t, os.Remove(agent.Path("new")))
 	crash()
 	ok(t, r.Remove(t.Context(), w))
-	equal(t, "the folder is left", exists(w.Path), false)
+	equal(t, "the folder is left", exists(w.Path) || exists(trash), false)
 }
 
 func TestSubmodulesComeFromLocalCopiesAndGoCleanly(t *testing.T) {
