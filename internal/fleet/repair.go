@@ -3,11 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"slices"
 	"strings"
 
 	"muster/fault"
@@ -121,44 +117,11 @@ func (w *worker) startMerge(ctx context.Context, tree worktree.Worktree, commit 
 	return conflicts, cmp.Or(err, w.job.set(func(o *order) { o.Merging = "" }))
 }
 
-// undoHalfMerge puts back the files that a killed merge had changed, and keeps them
-// under a ref. If any other file has changed, a person has been at work, and it does nothing.
+// undoHalfMerge reports false if a person has been at work since the merge was cut off.
 func (w *worker) undoHalfMerge(ctx context.Context, tree worktree.Worktree, commit string) (bool, error) {
-	fork, err := w.repo.MergeBase(ctx, tree.Branch, commit)
-	if err != nil {
-		return false, err
+	kept, undone, err := w.repo.UndoHalfMerge(ctx, tree, commit, "refs/muster/interrupted/"+w.task.ID)
+	if kept != "" {
+		w.tell(record.EventWarning, "its merge was cut off, and begins again; the files as it left them are in %s", kept)
 	}
-	git := w.repo.Git().In(tree.Path).WithoutHooks()
-	incoming, pathsErr := w.repo.ChangedPaths(ctx, fork, commit)
-	dirty, dirtyErr := w.repo.Dirty(ctx, tree.Path)
-	lock, err := git.Run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "index.lock")
-	if err := cmp.Or(pathsErr, dirtyErr, err); err != nil {
-		return false, err
-	}
-	slices.Sort(incoming)
-	if slices.ContainsFunc(dirty, func(path string) bool {
-		_, merged := slices.BinarySearch(incoming, path)
-		return !merged && !strings.HasPrefix(path, ".merge_file_") // which git writes for a merge driver
-	}) {
-		return false, nil
-	}
-	if err := os.Remove(lock); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return false, err
-	}
-	if len(dirty) == 0 {
-		return true, nil
-	}
-	_, addErr := git.Run(ctx, "add", "--all", "--sparse")
-	// Unlike `stash push`, this leaves the user's own list of stashes alone.
-	kept, err := git.Run(ctx, "stash", "create")
-	if err := cmp.Or(addErr, err); err != nil {
-		return false, err
-	}
-	ref := "refs/muster/interrupted/" + w.task.ID + "-" + short(kept)
-	if err := w.repo.Pin(ctx, ref, kept); err != nil {
-		return false, err
-	}
-	w.tell(record.EventWarning, "its merge was cut off, and begins again; the files as it left them are in %s", ref)
-	_, err = git.Run(ctx, "reset", "-q", "--hard")
-	return err == nil, err
+	return undone, err
 }
