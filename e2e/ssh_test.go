@@ -94,18 +94,25 @@ func TestHostOutlivesADroppedLink(t *testing.T) {
 	}
 }
 
-func TestHostNeverRepeatsARequestWhoseAnswerWasLost(t *testing.T) {
+func TestHostNeverDoublesARequestWhoseAnswerWasLost(t *testing.T) {
 	t.Parallel()
 	near, far, cable := twoMachines(t)
-	cable.deafAfter.Store(50_000)
-	add := near.Start("--host=box:"+far.Repo, "--json", "task", "add", "Once", "--body-file", near.Write("body.md", strings.Repeat("word ", 20_000)))
-	far.Eventually("the task", func() bool { return far.Exists(".muster/board/tasks/t1.md") })
-	cable.deafAfter.Store(0)
-	cable.cut()
-	add.Wait().Fails(api.Disconnected)
-	if got := far.JSON("task", "list").Field("tasks.length"); got != "1" {
-		t.Errorf("the board has %s tasks", got)
+	long := near.Write("long.md", strings.Repeat("word ", 12_000))
+	unanswered := func(count func() string, args ...string) sandbox.Output {
+		cable.deafAfter.Store(50_000)
+		call := near.Start(append([]string{"--host=box:" + far.Repo, "--json"}, args...)...)
+		far.Eventually("the request to be carried out", func() bool { return count() != "0" })
+		cable.deafAfter.Store(0)
+		cable.cut()
+		out := call.Wait()
+		if got := count(); got != "1" {
+			t.Errorf("%s was carried out %s times", args[0], got)
+		}
+		return out
 	}
+	// One that the server knows again is sent again, and any other is left in doubt.
+	unanswered(func() string { return far.JSON("task", "list").OK().Field("tasks.length") }, "task", "add", "Once", "--body-file", long).OK()
+	unanswered(func() string { return far.JSON("prompt", "--list").OK().Field("prompts.length") }, "prompt", "--file", long).Fails(api.Disconnected)
 }
 
 func TestHostExplainsWhatIsWrong(t *testing.T) {
