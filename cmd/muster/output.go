@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -97,6 +98,16 @@ func isTerminal(w io.Writer) bool {
 // say prints a line of the result.
 func (c *cli) say(format string, args ...any) {
 	fmt.Fprintln(c.out, harmless(fmt.Sprintf(format, args...)))
+}
+
+// sayLong is say for a text that may run to megabytes, of which it makes no copy.
+func (c *cli) sayLong(text string) {
+	out := bufio.NewWriterSize(c.out, 64<<10)
+	for line := range strings.SplitSeq(text, "\n") {
+		_, _ = out.WriteString(harmless(line))
+		_ = out.WriteByte('\n')
+	}
+	_ = out.Flush() // a closed pipe has nobody to tell
 }
 
 // note prints a line that is not part of the result.

@@ -213,7 +213,7 @@ func (c *cli) readVerb(use string, paneOf func(context.Context, string) (string,
 			return err
 		}
 		text, err := api.PaneRead.Call(ctx, c.paneClient(), req)
-		return show(c, text, err, func(text api.Text) { c.say("%s", text.Text) })
+		return show(c, text, err, func(text api.Text) { c.sayLong(text.Text) })
 	})
 	sourceFlags(cmd, &req, api.Recent)
 	return cmd

@@ -88,13 +88,16 @@ func (s *Screen) textEnd(start int) int {
 	return end
 }
 
+// maxGuess bounds the room that is made for text before it is read. Growing by steps would copy it five times.
+const maxGuess = 32 << 20
+
 func (s *Screen) text(start, end int, unwrap bool) string {
 	var text strings.Builder
+	text.Grow(min((end-start)*(s.cols+1), maxGuess))
 	var line []byte
 	for y := start; y < end; y++ {
 		line = s.appendText(line, y)
 		if !unwrap || !s.Wrapped(y) || y == end-1 {
-			text.Grow(len(line) + 1) // which doubles, where Write would grow by a quarter
 			text.Write(bytes.TrimRight(line, " "))
 			text.WriteByte('\n')
 			line = line[:0]
