@@ -32,11 +32,15 @@ func acts(h *ui.Host, drafts *composer.Drafts, work api.Work) (list []ui.Act) {
 	ready := stopped && work.Status == task.Ready
 	entry, _ := h.OfTask(id)
 	rivals := crew.Rivals(h.Crew, entry)
+	reply := "feedback"
+	if work.Hold == task.Question {
+		reply = "answer"
+	}
 
 	offer(stopped && !begun && work.Hold == "", "d", "dispatch", func() { composer.Start(h, drafts, []string{id}) })
 	offer(ready, "L", "land", func() { land(h, work) })
 	offer(stopped && work.Gate, "y", "approve", func() { approve(h, id) })
-	offer(stopped && begun, "f", "feedback", func() { composer.Feedback(h, drafts, work) })
+	offer(stopped && begun, "f", reply, func() { composer.Feedback(h, drafts, work) })
 	offer(ready && len(rivals) > 0, "P", "pick", func() { pick(h, entry, rivals) })
 	offer(stopped && begun && !ready && !work.Gate, "R", "retry", func() { composer.Retry(h, id) })
 	offer(stopped && work.Hold != "", "u", "release", func() { ui.Call(h, api.TaskRelease, api.ID{ID: id}, "Released task "+id+".") })
