@@ -1,12 +1,12 @@
 package patch_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/google/go-cmp/cmp"
 
 	"muster/internal/patch"
@@ -41,46 +41,63 @@ func TestAPatchIsSplitAmongItsFiles(t *testing.T) {
 	}
 }
 
-// FuzzPatch reads arbitrary text as a patch, and then a true patch between two texts.
+// FuzzPatch reads arbitrary text as a patch, and then a true patch made from it.
 func FuzzPatch(f *testing.F) {
-	f.Add(sample, "@@ -99999999999999999999 +\n")
-	f.Add("a\nb\nc\nd\ne\nf\ng\nh\ni\nj\n", "-- a\nb\nc\nd\ne\nf\ng\nh\n\ni\r\n++ j")
-	f.Fuzz(func(t *testing.T, before, after string) {
+	f.Add(sample)
+	f.Add("@@ -99999999999999999999 +\n")
+	f.Add("--- a\n+++ b\n \nhidden\nhidden\n-@@ -1 +1 @@\n+diff --git a/f b/f\r\n \\\n")
+	f.Fuzz(func(t *testing.T, text string) {
 		var texts []string
-		for line := range patch.Lines(before) {
+		for line := range patch.Lines(text) {
 			if texts = append(texts, line.Text); line.Number < 0 || !strings.HasSuffix(line.Text, line.Body()) {
 				t.Fatalf("%+v has the body %q", line, line.Body())
 			}
 		}
-		if !slices.Equal(texts, linesOf(before)) {
+		if !slices.Equal(texts, linesOf(text)) {
 			t.Fatalf("the lines are %q", texts)
 		}
-		if files, _ := patch.Files(before, 2, 3); len(files[0].Lines)+len(files[1].Lines) > 3 {
+		if files, _ := patch.Files(text, 2, 3); len(files[0].Lines)+len(files[1].Lines) > 3 {
 			t.Fatalf("over the limit: %+v", files)
 		}
 
-		files, whole := patch.Files("diff --git a/f b/f\n"+udiff.Unified("a/f", "b/f", before, after), 1, math.MaxInt)
-		old, now := linesOf(before), linesOf(after)
-		growth := 0
-		for _, line := range files[0].Lines {
-			side := now
-			switch line.Kind {
-			case patch.Added:
-				growth++
-			case patch.Removed:
-				side, growth = old, growth-1
-			case patch.Same:
-			default:
-				continue
-			}
-			if line.Number < 1 || line.Number > len(side) || side[line.Number-1] != line.Body() {
-				t.Fatalf("%+v is not in %q", line, side)
-			}
-		}
-		if !whole || growth != len(now)-len(old) {
-			t.Fatalf("whole: %t; %d lines became %d by adding %d", whole, len(old), len(now), growth)
+		written, want := patchOf(linesOf(text))
+		if files, whole := patch.Files(written, 1, math.MaxInt); !whole || !slices.Equal(files[0].Lines, want) {
+			t.Fatalf("%q is read as %+v (whole: %t), want %+v", written, files[0].Lines, whole, want)
 		}
 	})
+}
+
+// patchOf takes lines that start with a space, + or - as edits, and any other as an
+// unchanged line that lies between hunks.
+func patchOf(edits []string) (written string, lines []patch.Line) {
+	var text strings.Builder
+	text.WriteString("diff --git a/f b/f\n--- a/f\n+++ b/f\n")
+	add := func(kind patch.Kind, number int, line string) {
+		lines = append(lines, patch.Line{Kind: kind, Number: number, Text: line})
+		text.WriteString(line + "\r\n")
+	}
+	before, after, inHunk := 1, 1, false
+	for _, edit := range edits {
+		if edit == "" || !strings.Contains(" +-", edit[:1]) {
+			before, after, inHunk = before+1, after+1, false
+			continue
+		}
+		if !inHunk {
+			add(patch.Hunk, max(before, after), fmt.Sprintf("@@ -%d +%d @@ f(-1, +2)", before, after))
+		}
+		switch inHunk = true; edit[0] {
+		case '+':
+			add(patch.Added, after, edit)
+			after++
+		case '-':
+			add(patch.Removed, before, edit)
+			before++
+		default:
+			add(patch.Same, after, edit)
+			before, after = before+1, after+1
+		}
+	}
+	return text.String(), lines
 }
 
 func linesOf(text string) (lines []string) {
