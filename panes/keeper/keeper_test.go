@@ -119,10 +119,16 @@ func TestUpgradeThatConnectsAndThenDiesIsUndone(t *testing.T) {
 	s.connected(old)
 	s.successor = &upgraded
 	for _, want := range []Command{upgraded, upgraded, old} {
-		if s.departed(proc.ID{}); s.next().Path != want.Path {
-			t.Fatalf("after %d crashes it starts %s, want %s", s.crashes.Count, s.next().Path, want.Path)
+		s.departed(proc.ID{})
+		if got := s.takeNext(); got.Path != want.Path {
+			t.Fatalf("after %d crashes it starts %s, want %s", s.crashes.Count, got.Path, want.Path)
 		}
-		s.connected(want)
+		if want.Path != old.Path {
+			s.connected(want)
+		}
+	}
+	if s.crashed(proc.ID{}); s.takeNext().Path != upgraded.Path {
+		t.Error("the old program cannot start either, and the new one is not tried again")
 	}
 }
 

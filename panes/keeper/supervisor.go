@@ -87,20 +87,23 @@ func (s *supervisor) schedule(after proc.ID, pause time.Duration) {
 // pending reports whether a server is on its way.
 func (s *supervisor) pending() bool { return s.due != nil || s.child != 0 }
 
-// next is the server to start.
-func (s *supervisor) next() Command {
+// takeNext returns the server to start. The program that was upgraded from gets one
+// try, as it may have been deleted, or be too old for the store by now.
+func (s *supervisor) takeNext() (command Command) {
 	switch {
 	case s.successor != nil:
-		return *s.successor
+		command, s.successor = *s.successor, nil
 	case s.previous != nil && s.crashes.Count >= upgradeCrashes:
-		return *s.previous
+		command, s.previous = *s.previous, nil
+	default:
+		command = s.command
 	}
-	return s.command
+	return command
 }
 
 func (s *supervisor) launch() {
-	command := s.next()
-	s.due, s.successor = nil, nil
+	command := s.takeNext()
+	s.due = nil
 	if _, err := os.Stat(command.Dir); err != nil {
 		command.Dir = "/"
 	}
