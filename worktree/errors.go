@@ -35,6 +35,7 @@ const (
 	Uncommitted     fault.Code = "uncommitted"
 	UnsavedCommits  fault.Code = "unsaved_commits"
 	PathTaken       fault.Code = "path_taken"
+	Undeletable     fault.Code = "undeletable"
 	Missing         fault.Code = "worktree_missing"
 	NoRemote        fault.Code = "no_remote"
 	PushRejected    fault.Code = "push_rejected"

@@ -1,17 +1,20 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"muster/fault"
 )
 
 // Remove deletes a worktree and keeps its branch. It fails with [Uncommitted] or
 // [UnsavedCommits], changing nothing, if anything but ignored files would be lost.
-// A worktree that is already gone is no error.
+// A worktree that is already gone is no error. With [Undeletable] it is gone, but for some files.
 func (r *Repo) Remove(ctx context.Context, w Worktree) error {
 	return r.atSite(ctx, w.Path, func(s *site) error {
 		defer r.forgetIndex(s.path)
@@ -46,21 +49,36 @@ func (s *site) remove(ctx context.Context) error {
 	}
 	// `git worktree remove` would hold the registry for as long as deleting takes, and refuses
 	// submodules. The folder is moved out in one step, since half of it would look like edits.
-	if err := os.Rename(s.path, s.trash()); err != nil {
-		return err
+	if err := os.Rename(s.path, s.path+trashInfix+rand.Text()); err != nil {
+		return errors.Join(err, s.unmark(removingMark))
 	}
-	if err := os.RemoveAll(s.trash()); err != nil {
-		return err
-	}
-	return s.erase(ctx)
+	left := s.emptyTrash()
+	return cmp.Or(s.erase(ctx), left)
 }
 
-func (s *site) trash() string { return s.path + "." + removingMark }
+// trashInfix is in the name of a worktree's folder while it is deleted.
+const trashInfix = "." + removingMark + "."
+
+// emptyTrash deletes what this removal, and any earlier one, moved out of the site.
+func (s *site) emptyTrash() (left error) {
+	parent, name := filepath.Split(s.path)
+	entries, _ := os.ReadDir(parent) // One that is gone holds no trash.
+	for _, entry := range entries {
+		if trash := filepath.Join(parent, entry.Name()); strings.HasPrefix(entry.Name(), name+trashInfix) {
+			if err := os.RemoveAll(trash); err != nil {
+				left = fault.New(Undeletable, "some of the worktree's ignored files cannot be deleted: %w", err).
+					WithHint("delete %s as their owner, or after `chmod -R u+w` on it", trash)
+			}
+		}
+	}
+	return left
+}
 
 // undoRemoval puts back the files that an interrupted removal took, and only those, so
 // that they do not pass for an agent's deletions and any work done since is still seen.
 func (s *site) undoRemoval(ctx context.Context) error {
-	if err := errors.Join(os.RemoveAll(s.trash()), s.relink()); err != nil {
+	_ = s.emptyTrash() // The next removal reports what is left.
+	if err := s.relink(); err != nil {
 		return err
 	}
 	git := s.repo.Git().In(s.path).WithoutHooks()

@@ -2,6 +2,7 @@ package worktree_test
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -84,6 +85,25 @@ func TestRemoveForgetsOnlyItsOwnMissingWorktree(t *testing.T) {
 	equal(t, "the one kept", all[1].Path, w.Path+"-users")
 }
 
+func TestFilesThatCannotBeDeletedLeaveNoWorktreeBehind(t *testing.T) {
+	t.Parallel()
+	if os.Getuid() == 0 {
+		t.Skip("root can delete from a read-only folder")
+	}
+	g := gitrepo.New(t)
+	g.Commit(".gitignore", "cache/\n")
+	r := open(t, g)
+	w, agent, _ := create(t, r, taskSpec(t))
+	agent.Write("cache/module/file", "")
+	ok(t, os.Chmod(agent.Path("cache/module"), 0o500))
+	fails(t, r.Remove(t.Context(), w), worktree.Undeletable, "muster-removing")
+	left, _ := filepath.Glob(w.Path + ".muster-removing.*/cache/module")
+	equal(t, "folders left", len(left), 1)
+	ok(t, os.Chmod(left[0], 0o700))
+	equal(t, "it is registered or there", exists(g.Path(".git/worktrees/t1")) || w.Exists(), false)
+	ok(t, r.Remove(t.Context(), w))
+}
+
 func TestARemovalCutShortIsFinishedUnlessWorkWasAdded(t *testing.T) {
 	t.Parallel()
 	g := gitrepo.New(t)
@@ -91,13 +111,15 @@ func TestARemovalCutShortIsFinishedUnlessWorkWasAdded(t *testing.T) {
 	r := open(t, g)
 	w, agent, _ := create(t, r, taskSpec(t))
 	agent.Write("build/out", "")
-	trash := w.Path + ".muster-removing"
+	trash := w.Path + ".muster-removing.X"
 	crash := func() {
 		g.Write(".git/worktrees/t1/muster-removing", "")
 		ok(t, os.Rename(w.Path, trash))
 		ok(t, os.Remove(trash+"/README.md"))
 	}
 	crash()
+	agent.Write(".git", "gitdir: "+g.Path(".git/worktrees/t1")+"\n") // as a second crash leaves it, with no file put back yet
+	equal(t, "half a worktree exists", w.Exists(), false)
 	agent.Write("new", "")
 	same(t, "in the way", named(r.Remove(t.Context(), w)), "new")
 	ok(t, os.Remove(agent.Path("new")))

@@ -15,8 +15,8 @@ type Worktree struct {
 	Branch string
 }
 
-// Exists reports whether the worktree is on disk. One whose checkout is under way, or was cut
-// short, is not: [Repo.Create] starts it afresh, so nothing may be put there.
+// Exists reports whether the worktree is on disk. One whose checkout or removal is under way,
+// or was cut short, is not: [Repo.Create] makes it whole, and until then its files are no one's work.
 func (w Worktree) Exists() bool {
 	dotGit := filepath.Join(w.Path, ".git")
 	if w.Path == "" || !exists(dotGit) {
@@ -27,7 +27,8 @@ func (w Worktree) Exists() bool {
 		return true
 	}
 	reason, _ := os.ReadFile(filepath.Join(gitDir, "locked")) // Absent unless it is locked.
-	return strings.TrimSpace(string(reason)) != creatingReason && !exists(filepath.Join(gitDir, restoringMark))
+	return strings.TrimSpace(string(reason)) != creatingReason &&
+		!exists(filepath.Join(gitDir, restoringMark)) && !exists(filepath.Join(gitDir, removingMark))
 }
 
 // GitWritable returns the git directories that a sandbox must leave writable for commits

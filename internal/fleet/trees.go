@@ -45,10 +45,11 @@ func (ts trees) tearDown(ctx context.Context, repo *worktree.Repo, t task.Task) 
 			return fault.New(worktree.Uncommitted, "its agent is at work").WithHint("`muster discard %s` removes it later", t.ID)
 		}
 	}
-	if err := repo.Remove(ctx, ts.of(t)); err != nil {
+	err := repo.Remove(ctx, ts.of(t))
+	if err != nil && !fault.Is(err, worktree.Undeletable) {
 		return err
 	}
-	return ts.stopAgents(ctx, t)
+	return cmp.Or(ts.stopAgents(ctx, t), err)
 }
 
 // shelve ends a task's agents and removes its worktree, once all that is in it is on its branch.
