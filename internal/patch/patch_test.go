@@ -78,7 +78,7 @@ func patchOf(edits []string) (written string, lines []patch.Line) {
 	}
 	before, after, inHunk := 1, 1, false
 	for _, edit := range edits {
-		if edit == "" || !strings.Contains(" +-", edit[:1]) {
+		if edit == "" || !strings.ContainsAny(edit[:1], " +-") {
 			before, after, inHunk = before+1, after+1, false
 			continue
 		}
