@@ -24,7 +24,9 @@ func TestRealAgentIsDispatchedAndTakenOverFromTheSession(t *testing.T) {
 	term := openSession(t, s, 130, 40, "")
 	term.Press(prefixKey, "a")
 	term.Await("New task", "● claude", "● ask")
-	term.Paste("Say hello" + sandbox.Script("", "sh echo hello >hello.txt && git add -A && git commit -qm Hello && muster finish --status done --summary 'It greets'"))
+	left := s.Root + "/left" // work that finishes in view is not new, so this waits for the person to go
+	term.Paste("Say hello" + sandbox.Script("", "sh echo hello >hello.txt && git add -A && git commit -qm Hello && muster finish --status done --summary 'It greets'"+
+		" && until [ -e "+left+" ]; do sleep 0.1; done"))
 	term.Press("Enter")
 	term.Await("NEEDS YOU 1", "blocked · permission", "in>")
 	if term.Show("#{window_bell_flag}") != "1" {
@@ -43,6 +45,7 @@ func TestRealAgentIsDispatchedAndTakenOverFromTheSession(t *testing.T) {
 	awaitHeld(s, "r1", false)
 	term.Press(prefixKey, "d")
 	term.Await("left with 0")
+	s.Write(left, "")
 
 	s.Eventually("the task to be ready", func() bool { return s.JSON("task", "show", "t1").Field("task.status") == "ready" })
 	s.JSON("pane", "focus", "w1:p1").OK()
