@@ -97,8 +97,10 @@ func (d *Decoder) decode(expired bool) (events []uv.Event) {
 			events = append(events, paste)
 			continue
 		}
-		if !utf8.RuneStart(d.pending[0]) {
-			// The library takes these for 8-bit controls, which we never ask for, and panics on some.
+		if rest := bytes.TrimLeft(d.pending, "\x1b"); len(rest) > 0 && !utf8.RuneStart(rest[0]) {
+			// The library takes these for 8-bit controls, which we never ask for, and panics on
+			// some. It looks past escapes too, which become Alt. The byte goes, and they stay.
+			rest[0] = '\x1b'
 			d.pending = d.pending[1:]
 			continue
 		}

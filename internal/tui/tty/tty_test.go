@@ -116,6 +116,7 @@ func FuzzInput(f *testing.F) {
 	} {
 		f.Add(sample, uint8(3))
 	}
+	f.Add("0123456789\x1b\x9bMff\x01", uint8(99)) // it fills its buffer, which the library then reads past
 	f.Fuzz(func(t *testing.T, input string, size uint8) {
 		feed := func(input string) (events []uv.Event, d Decoder) {
 			for piece := range slices.Chunk([]byte(input), int(size)+1) {
