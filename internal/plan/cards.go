@@ -152,7 +152,8 @@ func (d *draft) readMarkdownCard(path, content string) error {
 	}
 	from := 0
 	if len(doc.lines) > 0 && doc.lines[0].level == 1 && len(c.Title) == 0 {
-		c.Title, from = values{plainTitle(doc.lines[0].text)}, 1
+		written := doc.lines[0].text
+		c.Title, from = values{cmp.Or(plainTitle(written), written)}, 1 // it may be only a picture
 	}
 	if from < len(doc.lines) && doc.lines[from].kind == heading && fold(doc.lines[from].text) == "description" {
 		from++
@@ -169,8 +170,8 @@ func (d *draft) readMarkdownCard(path, content string) error {
 
 // entryOf returns nil for a file that is not a card.
 func (d *draft) entryOf(path string, c card) *entry {
-	if len(c.Title) == 0 {
-		if len(c.ID) == 0 {
+	if c.Title.text() == "" {
+		if c.ID.text() == "" {
 			d.warnf("%s has no id or title, and is left out", path)
 			return nil
 		}

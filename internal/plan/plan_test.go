@@ -277,6 +277,8 @@ func FuzzRead(f *testing.F) {
 			f.Add(string(must(os.ReadFile(name))))
 		}
 	}
+	f.Add("# 🚀\nShip it.")
+	f.Add("#\nShip it.")
 	f.Add(`[{"id": 1, "title": "One"}, {"id": "t2", "title": ["Two"], "depends_on": [1, null], "subtasks": ["a", {"text": "b"}]}]`)
 	f.Fuzz(func(t *testing.T, content string) {
 		for _, read := range []func(*draft) error{
