@@ -85,6 +85,7 @@ func FuzzProposals(f *testing.F) {
 	f.Add(`{"changes": [{"task": "t1", "priority": 0, "reason": "- a: b"}], "questions": [{"text": "Which?\n---\n", "options": ["null"]}]}`)
 	f.Add(`{"tasks": [{"title": "a", "description": "a\u2028 b\n\tc \n\u2029\ufeff\n#d"}], "note": "\ufeff\n x"}`)
 	f.Add(`{"guidance": ["Use tabs"]} }`)
+	f.Add(`{"tasks": [], "changes": [], "questions": []}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		proposals, err := ParseProposals(text)
 		if err != nil {

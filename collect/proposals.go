@@ -148,7 +148,7 @@ func (t ProposedTask) problem(earlier, rest []ProposedTask) string {
 }
 
 func (p Proposals) tidy() Proposals {
-	p.Tasks, p.Changes, p.Questions = slices.Clone(p.Tasks), slices.Clone(p.Changes), slices.Clone(p.Questions)
+	p.Tasks, p.Changes, p.Questions = copyOf(p.Tasks), copyOf(p.Changes), copyOf(p.Questions)
 	for i := range p.Tasks {
 		t := &p.Tasks[i]
 		t.Key, t.Title, t.Description = line(t.Key), line(t.Title), strings.TrimSpace(plain(t.Description))
@@ -163,6 +163,9 @@ func (p Proposals) tidy() Proposals {
 	p.Guidance, p.DropGuidance, p.Note = lines(p.Guidance), lines(p.DropGuidance), strings.TrimSpace(plain(p.Note))
 	return p
 }
+
+// copyOf is nil for an empty list, as that is what reads back from a file.
+func copyOf[T any](list []T) []T { return append([]T(nil), list...) }
 
 func line(text string) string { return strings.Join(strings.Fields(plain(text)), " ") }
 
