@@ -57,7 +57,7 @@ func TestSoakOfACrashAtEachGitCommand(t *testing.T) {
 			})
 			p.Exec("mv", p.home("killed"), p.home("spared")).OK()
 			t.Logf("%d kills", strings.Count(p.Read(p.home("kills")), "\n"))
-			p.has(p.Read(p.home("kills")), "worktree add", "merge-tree", "--ff-only", "worktree remove")
+			p.has(p.Read(p.home("kills")), "worktree add", "merge-tree", "--ff-only", "ls-files --stage") // the last is tear-down's
 
 			p.landed("t1")
 			p.landed("t2")
