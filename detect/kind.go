@@ -25,6 +25,10 @@ type Kind struct {
 	Effort  []string `toml:"effort,omitempty" json:"effort,omitempty"`   // {effort}
 	Trust   []string `toml:"trust,omitempty" json:"trust,omitempty"`     // trusts {root} for this launch alone
 
+	// Instructions are the files of a checkout that it reads unasked. Those that git ignores are copied into
+	// its worktrees. A bare name counts in any folder, and a path with a slash is a file or folder from the top.
+	Instructions []string `toml:"instructions,omitempty" json:"instructions,omitempty"`
+
 	Permissions Grants   `toml:"permissions,omitempty" json:"permissions,omitzero"`
 	Hooks       Hooks    `toml:"hooks,omitempty" json:"hooks,omitzero"`
 	Composer    Composer `toml:"composer,omitempty" json:"composer,omitzero"`
