@@ -28,6 +28,19 @@ var briefingTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.ParseFS(files, "briefing.tmpl"))
 })
 
+// Limits is what restrains an agent's commands, which its briefing has to describe.
+type Limits int
+
+// The limits.
+const (
+	// Unlimited means that muster restrains nothing.
+	Unlimited Limits = iota
+	// Confined means that any command runs, and muster refuses writes outside the task.
+	Confined
+	// Listed means that the CLI's own rules serve instead, and may deny commands.
+	Listed
+)
+
 // Briefing is everything that an agent is told for one turn.
 type Briefing struct {
 	Role         string
@@ -54,6 +67,7 @@ type Briefing struct {
 	// Advises is set if it is to change no code. It may be let change tasks, or the standing guidance.
 	Advises, ChangesTasks, Guides bool
 
+	Limits       Limits
 	Attended     bool
 	NeedsVerdict bool
 }
