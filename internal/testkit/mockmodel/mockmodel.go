@@ -15,6 +15,8 @@
 //	permission  runs a harmless command that no rule allows, escalated for codex
 //	background  is a background shell for claude, and a sleep for the others
 //	exit        only ends the turn
+//
+// With a [Relay], someone outside gives each reply instead.
 package mockmodel
 
 import (
@@ -23,6 +25,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"muster/internal/testkit"
@@ -75,7 +78,8 @@ func (r Record) Count(text string) int {
 type Server struct {
 	URL string
 
-	http *httptest.Server
+	http  *httptest.Server
+	relay atomic.Pointer[Relay]
 
 	mu    sync.Mutex
 	model model

@@ -1,6 +1,7 @@
 package mockmodel
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"regexp"
@@ -10,20 +11,23 @@ import (
 
 // request holds the fields of either API that the mock reads.
 type request struct {
-	Model    string
-	Stream   bool
-	System   content
-	Messages []item // Anthropic
-	Input    []item // OpenAI
-	Tools    []tool
-	Text     struct {
+	Model        string
+	Stream       bool
+	System       content // Anthropic
+	Instructions string  // OpenAI
+	Messages     []item  // Anthropic
+	Input        []item  // OpenAI
+	Tools        []tool
+	Text         struct {
 		Format struct{ Schema json.RawMessage }
 	}
 }
 
 type tool struct {
-	Name  string
-	Tools []tool // of a namespace
+	Name, Description string
+	InputSchema       json.RawMessage `json:"input_schema"` // Anthropic
+	Parameters        json.RawMessage // OpenAI
+	Tools             []tool          // of a namespace
 }
 
 // item is a message, a part of one, or a tool's call or output.
@@ -35,6 +39,8 @@ type item struct {
 	ToolUseID        string `json:"tool_use_id"`
 	IsError          bool   `json:"is_error"`
 }
+
+func (i item) byModel() bool { return i.Role == "assistant" || strings.HasSuffix(i.Type, "_call") }
 
 // content is a list of parts. Both APIs allow a bare string for it.
 type content []item
@@ -60,6 +66,8 @@ type conversation struct {
 	model, dir string
 	tools      toolset
 	side       bool // the CLI asks for itself, such as for a title
+
+	opening string // the first prompt
 
 	// What has come since the model last spoke.
 	prompts  []prompt
@@ -91,7 +99,7 @@ func (r request) conversation() conversation {
 	var place [sha256.Size]byte
 	for _, message := range slices.Concat(r.Messages, r.Input) {
 		c.tools.add(message.Tools)
-		if message.Role == "assistant" || strings.HasSuffix(message.Type, "_call") {
+		if message.byModel() {
 			c.prompts, c.outputs, c.notified = nil, nil, false
 			continue
 		}
@@ -108,6 +116,7 @@ func (r request) conversation() conversation {
 				c.notified = c.notified || strings.Contains(part.Text, "<task-notification>")
 			case part.Text != "":
 				place = sha256.Sum256(append(place[:], c.dir+strings.TrimSpace(part.Text)...))
+				c.opening = cmp.Or(c.opening, strings.TrimSpace(part.Text))
 				c.prompts = append(c.prompts, prompt{part.Text, place})
 			}
 		}

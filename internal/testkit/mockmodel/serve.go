@@ -27,9 +27,7 @@ func (s *Server) handler(open func(events) wire) http.HandlerFunc {
 			return
 		}
 		c := req.conversation()
-		s.mu.Lock()
-		reply := s.model.reply(c)
-		s.mu.Unlock()
+		reply := s.reply(r.Context(), req, c)
 
 		out := open(events{w: w, id: rand.Text(), model: req.Model, stream: req.Stream})
 		if !speak(r.Context(), out, reply) {
@@ -48,6 +46,15 @@ func (s *Server) handler(open func(events) wire) http.HandlerFunc {
 		s.mu.Unlock()
 		out.end(reply.call)
 	}
+}
+
+func (s *Server) reply(ctx context.Context, req request, c conversation) reply {
+	if relay := s.relay.Load(); relay != nil && !c.side {
+		return relay.ask(ctx, req, c)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.model.reply(c)
 }
 
 // speak reports whether the CLI is still listening.

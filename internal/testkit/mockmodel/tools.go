@@ -36,6 +36,16 @@ func (t toolset) add(tools []tool) {
 func (t toolset) claude() bool { return t["Bash"] || t["Read"] }
 func (t toolset) pi() bool     { return t["bash"] || t["read"] }
 
+func (t toolset) cli() string {
+	switch {
+	case t.claude():
+		return "claude"
+	case t.pi():
+		return "pi"
+	}
+	return "codex"
+}
+
 // needsPermission changes nothing, but is neither read-only nor on any list of allowed commands.
 const needsPermission = "chmod u+w ."
 
