@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -29,6 +30,8 @@ type Command struct {
 	Dir   string
 	Env   environ.Env
 	Bound time.Duration
+	// Launcher, if set, is put before sh in the arguments. It must exec them, keeping its pid.
+	Launcher []string
 }
 
 // Result is how a command ended.
@@ -52,7 +55,8 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 	bounded, cancel := context.WithTimeout(ctx, c.Bound)
 	defer cancel()
 	var output tail
-	cmd := exec.CommandContext(bounded, "/bin/sh", "-c", c.Line)
+	argv := slices.Concat(c.Launcher, []string{"/bin/sh", "-c", c.Line})
+	cmd := exec.CommandContext(bounded, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.Dir, c.Env, &output, &output
 	// With no terminal, a command that would ask for a password fails at once.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

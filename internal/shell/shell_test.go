@@ -15,3 +15,10 @@ func TestJobInAGroupOfItsOwnEndsWithTheCommand(t *testing.T) {
 		t.Errorf("the job is left: %+v, %v", result, err)
 	}
 }
+
+func TestLauncherComesBeforeTheShell(t *testing.T) {
+	result, err := Command{Line: "echo $A; exit 3", Launcher: []string{"/usr/bin/env", "A=launched"}, Bound: time.Minute}.Run(t.Context())
+	if err != nil || result != (Result{Exit: 3, Output: "launched"}) {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
