@@ -14,9 +14,15 @@ import (
 	"github.com/gofrs/flock"
 )
 
+// FakeVariable names a fake agent that is already built, for a process that may not write to .tools.
+const FakeVariable = "MUSTER_TEST_FAKE"
+
 // FakeProgram builds the fake agent once and returns its path. It is kept
 // under .tools, where the tests of every package share it and go build finds it up to date.
 var FakeProgram = sync.OnceValues(func() (string, error) {
+	if built := os.Getenv(FakeVariable); built != "" {
+		return built, nil
+	}
 	dir := filepath.Join(Root(), ".tools", fmt.Sprint("fake-race-", raceEnabled()))
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return "", err

@@ -44,7 +44,7 @@ func NewHome() (*Home, error) {
 	if err != nil {
 		return nil, err
 	}
-	system, err := systemPath()
+	system, err := SystemPath()
 	if err != nil {
 		return nil, err
 	}
@@ -123,9 +123,9 @@ func (h *Home) linkFromHost(names ...string) (err error) {
 	return err
 }
 
-// systemPath returns a directory of links to the system's programs, less any
+// SystemPath returns a directory of links to the system's programs, less any
 // agent CLI or muster that is installed among them.
-var systemPath = sync.OnceValues(func() (string, error) {
+var SystemPath = sync.OnceValues(func() (string, error) {
 	links := filepath.Join(testkit.Root(), ".tools", "system")
 	if err := os.MkdirAll(links, 0o777); err != nil {
 		return "", err

@@ -18,6 +18,9 @@ func Binary() string { return os.Getenv(binaryVariable) }
 //
 //	func TestMain(m *testing.M) { os.Exit(sandbox.Run(m.Run)) }
 func Run(main func() int) int {
+	if len(conditions()) > 0 {
+		return main() // a copy for one test, for which all this is done
+	}
 	if offline.Inside() {
 		return offline.Run(main)
 	}
@@ -40,6 +43,9 @@ func build(dir string) error {
 		return err
 	}
 	if _, err := testkit.FakeProgram(); err != nil {
+		return err
+	}
+	if err := os.Chmod(dir, 0o755); err != nil { // for AsUser
 		return err
 	}
 	return os.Setenv(binaryVariable, binary)

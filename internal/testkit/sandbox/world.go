@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -138,5 +139,19 @@ func (w *World) Close() error {
 		report, unread := os.ReadFile(path)
 		err = errors.Join(err, unread, errors.New(string(report)))
 	}
-	return errors.Join(err, os.RemoveAll(w.Root))
+	return errors.Join(err, removeAll(w.Root))
+}
+
+// removeAll also removes read-only folders, such as Go's modules, which stop any user but root.
+func removeAll(root string) error {
+	if os.RemoveAll(root) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error { // the removal reports what is left
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(root)
 }
