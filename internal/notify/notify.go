@@ -59,7 +59,7 @@ func (n *Notifier) Send(line, dir string, env environ.Env, e record.Event) {
 		}
 		return r
 	}, strings.ToValidUTF8(e.Message[:min(len(e.Message), maxMessage)], ""))
-	command := shell.Command{Line: line, Dir: dir, Bound: bound, Env: env.With(
+	command := shell.Command{Line: line, Dir: dir, Bound: bound, KeepDaemons: true, Env: env.With(
 		"MUSTER_EVENT="+string(e.Type), "MUSTER_ROLE="+e.Role, "MUSTER_MESSAGE="+message, "MUSTER_TASK="+e.Task, "MUSTER_EVENT_RUN="+e.Run)}
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -32,6 +31,8 @@ type Command struct {
 	Bound time.Duration
 	// Launcher, if set, is put before sh in the arguments. It must exec them, keeping its pid.
 	Launcher []string
+	// KeepDaemons spares what the command starts in another session, such as a browser.
+	KeepDaemons bool
 }
 
 // Result is how a command ended.
@@ -58,17 +59,13 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 	argv := slices.Concat(c.Launcher, []string{"/bin/sh", "-c", c.Line})
 	cmd := exec.CommandContext(bounded, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.Dir, c.Env, &output, &output
-	// With no terminal, a command that would ask for a password fails at once.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = outputGrace
-	err := cmd.Start()
-	if err == nil {
-		dismiss := guard(cmd.Process.Pid)
-		err = cmd.Wait()
-		dismiss()
-		process.KillSession(cmd.Process.Pid) // such as `timeout`, which makes a group of its own
+	// With no terminal, a command that would ask for a password fails at once.
+	run := process.RunTree
+	if c.KeepDaemons {
+		run = process.RunSession
 	}
+	err := run(cmd)
 	result := Result{Exit: cmd.ProcessState.ExitCode(), Output: output.text(c.Env)}
 	switch {
 	case ctx.Err() != nil:
@@ -80,20 +77,6 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 	}
 	result.Output = strings.TrimSpace(result.Output)
 	return result, nil
-}
-
-// guard kills a session if this process dies before it calls dismiss. A
-// check that outlived its server would have no bound, and share a folder with the next.
-func guard(leader int) (dismiss func()) {
-	watcher := exec.Command("/bin/sh", "-c", `read -r _; kill -s KILL -- "-$0"; pkill -KILL -s "$0"`, strconv.Itoa(leader))
-	watcher.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if _, err := watcher.StdinPipe(); err != nil || watcher.Start() != nil {
-		return func() {} // the command is still bounded while this process lives
-	}
-	return func() {
-		_ = watcher.Process.Kill()
-		_ = watcher.Wait() // it was killed
-	}
 }
 
 // tail keeps the last TailSize bytes written to it.

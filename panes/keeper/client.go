@@ -55,6 +55,7 @@ type Client struct {
 
 // Dial connects to the keeper, and starts one if none is running.
 func Dial(config Config) (client *Client, held Holdings, err error) {
+	proc.Detach()
 	// A keeper that had nothing to keep may be exiting just as we connect.
 	for range 3 {
 		if client, held, err = dial(config); !errors.Is(err, ErrLost) {

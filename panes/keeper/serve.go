@@ -46,6 +46,7 @@ func Serve() error {
 	}
 	defer socket.remove()
 	hideInheritedFiles()
+	proc.Detach()
 	// Caught, not ignored: pane processes would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
 	children, shutdown := make(chan os.Signal, 1), make(chan os.Signal, 1)

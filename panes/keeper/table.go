@@ -55,12 +55,15 @@ func (t *table) start(id string, command Command, size Size) (*Pane, error) {
 	}
 	defer tty.Close()
 	mark, fd := rand.Text(), tty.Fd()
+	// The child inherits the stamp, which could come too late from outside. Only this loop forks.
+	proc.Stamp(os.Getpid(), mark)
 	pid, err := syscall.ForkExec(command.Path, command.Argv, &syscall.ProcAttr{
 		Dir:   command.Dir,
 		Env:   proc.Marked(command.Env, mark),
 		Files: []uintptr{fd, fd, fd},
 		Sys:   &syscall.SysProcAttr{Setsid: true, Setctty: true},
 	})
+	proc.Unstamp(os.Getpid())
 	if err != nil {
 		pane.Release()
 		return nil, fault.New(StartFailed, "cannot run %s in %s: %w", command.Path, command.Dir, err).

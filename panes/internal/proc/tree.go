@@ -1,15 +1,19 @@
 package proc
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 )
 
-// MarkVariable carries a tree's mark in the environment of its processes. It is
-// the only trace left on a daemon that has dropped its parent and its session.
+// MarkVariable carries a tree's mark in the environment of its processes. It, and
+// on Linux a [Stamp], are the only traces left on a daemon that has dropped its parent and its session.
 const MarkVariable = "MUSTER_TREE"
+
+// detached is the mark of a process that is in no tree.
+const detached = "none"
 
 // killBound limits the wait for processes that even SIGKILL does not end at once.
 const killBound = 2 * time.Second
@@ -27,12 +31,14 @@ func End(grace time.Duration, trees ...Tree) {
 	if len(trees) == 0 {
 		return
 	}
-	h := hunt{marks: map[string]bool{}, leaders: map[int]bool{}, known: map[ID]bool{}, since: trees[0].Root.Start}
+	h := hunt{marks: map[string]bool{}, stamps: map[uint64]string{}, leaders: map[int]bool{}, known: map[ID]bool{}, since: trees[0].Root.Start}
 	for _, tree := range trees {
 		h.marks[tree.Mark], h.leaders[tree.Root.PID], h.known[tree.Root] = true, true, true
+		h.stamps[stampFor(tree.Mark)] = tree.Mark
 		h.since = min(h.since, tree.Root.Start)
 	}
 	delete(h.marks, "") // which every other process would match
+	delete(h.stamps, 0)
 	// SIGCONT lets a stopped job act on the hangup.
 	signalAndWait(h.members(), time.Now().Add(grace), syscall.SIGHUP, syscall.SIGCONT)
 	for deadline := time.Now().Add(killBound); ; {
@@ -75,6 +81,7 @@ func signalAndWait(ids []ID, deadline time.Time, signals ...syscall.Signal) {
 // hunt finds the members of some trees, with one pass over the process table for all.
 type hunt struct {
 	marks   map[string]bool
+	stamps  map[uint64]string // the mark that each stands for
 	leaders map[int]bool
 	known   map[ID]bool // found before, and so still ours when their parents have gone
 	since   uint64      // nothing older can belong
@@ -87,6 +94,9 @@ func (h hunt) members() (found []ID) {
 	for _, p := range table {
 		children[p.Parent] = append(children[p.Parent], p)
 		marks[p.PID] = markOf(p.PID)
+		if marks[p.PID] == "" {
+			marks[p.PID] = h.stamps[stampOf(p.PID)]
+		}
 		// A dead leader's pid is sure to mean our session only while one of ours is in it.
 		if h.leaders[p.Session] && ours(p) {
 			sessions[p.Session] = true
@@ -129,5 +139,13 @@ func Marked(env []string, mark string) []string {
 }
 
 // Detached returns env for a daemon, in a session of its own, that must outlive
-// the pane it is started from.
-func Detached(env []string) []string { return Marked(env, "none") }
+// the pane it is started from. The daemon must call [Detach].
+func Detached(env []string) []string { return Marked(env, detached) }
+
+// Detach drops the stamp that a [Detached] process has inherited. It would
+// otherwise pass it on, and its children would end with a pane that is not theirs.
+func Detach() {
+	if os.Getenv(MarkVariable) == detached {
+		Unstamp(os.Getpid())
+	}
+}
