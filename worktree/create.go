@@ -2,7 +2,9 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 
 	"muster/fault"
 )
@@ -21,6 +23,9 @@ type Spec struct {
 	From string
 	// WithChanges copies From's uncommitted edits, as a commit under the task's work.
 	WithChanges bool
+	// Personal names more ignored files to copy from there. A bare name counts in any
+	// folder that is not ignored, and a path with a slash is a file or folder from the top.
+	Personal []string
 }
 
 // Create makes a worktree and returns it with its start commit, from which diffs run.
@@ -41,6 +46,7 @@ func (r *Repo) Create(ctx context.Context, spec Spec) (w Worktree, start string,
 				return err
 			}
 		}
+		s.personal = spec.Personal
 		w = Worktree{Path: s.path, Branch: spec.Branch}
 		start, err = s.create(ctx, spec)
 		return err
@@ -200,15 +206,27 @@ func (r *Repo) Scratch(ctx context.Context, path, commit string) error {
 		return err
 	}
 	return r.atSite(ctx, path, func(s *site) error {
-		if s.entry == nil {
-			return s.add(ctx, commit, func() error { return s.mark(scratchMark) })
+		if s.entry != nil {
+			if !s.marked(scratchMark) {
+				return s.taken()
+			}
+			err := s.reuse(ctx, commit)
+			if err == nil || !fault.Is(err, GitFailed) && !errors.Is(err, fs.ErrPermission) {
+				return err
+			}
+			// Files that a container left can belong to another user. They can still be moved aside.
+			if err := s.discard(ctx); err != nil && !fault.Is(err, Undeletable) {
+				return err
+			}
 		}
-		if !s.marked(scratchMark) {
-			return s.taken()
-		}
-		if err := s.relink(); err != nil {
-			return err
-		}
-		return s.populate(ctx, commit)
+		return s.add(ctx, commit, func() error { return s.mark(scratchMark) })
 	})
+}
+
+func (s *site) reuse(ctx context.Context, commit string) error {
+	sweep(s.path)
+	if err := s.relink(); err != nil {
+		return err
+	}
+	return s.populate(ctx, commit)
 }

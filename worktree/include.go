@@ -24,28 +24,36 @@ func (r *Repo) copyIncluded(ctx context.Context, from, to string) error {
 	if err != nil || len(files) == 0 {
 		return err
 	}
+	if _, err := r.copyIgnored(ctx, from, to, files); err != nil {
+		return fmt.Errorf("%s: %w", includeFile, err)
+	}
+	return nil
+}
+
+// copyIgnored copies those of the files that the worktree to does not track, keeps them out of its commits, and returns them.
+func (r *Repo) copyIgnored(ctx context.Context, from, to string, files []string) ([]string, error) {
 	git := r.Git().In(to)
 	tracked, err := git.Fields(ctx, "ls-files", "-z")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	files = without(files, tracked)
 	root, err := os.OpenRoot(to)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer root.Close()
 	for _, file := range files {
 		if err := errors.Join(ctx.Err(), copyEntry(from, root, file)); err != nil {
-			return fmt.Errorf("copying %s, named in %s: %w", file, includeFile, err)
+			return nil, fmt.Errorf("copying %s: %w", file, err)
 		}
 	}
 	// The rule that ignores a file may itself be uncommitted, and so missing here.
 	ignored, err := git.ignored(ctx, files)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return r.hide(ctx, without(files, ignored)...)
+	return files, r.hide(ctx, without(files, ignored)...)
 }
 
 // included lists the ignored files of the checkout dir that from's includeFile names.

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,9 @@ import (
 
 // populate makes the folder match commit, on a detached HEAD, or match HEAD if commit is empty.
 func (s *site) populate(ctx context.Context, commit string) error {
+	if err := errors.Join(s.dropPersonal(), s.copyCryptKeys()); err != nil {
+		return err
+	}
 	git := s.repo.Git().In(s.path).WithoutHooks()
 	if commit != "" {
 		if err := git.do(ctx, "update-ref", "--no-deref", "HEAD", commit); err != nil {
@@ -24,6 +28,9 @@ func (s *site) populate(ctx context.Context, commit string) error {
 		return err
 	}
 	if err := s.repo.copyIncluded(ctx, s.from, s.path); err != nil {
+		return err
+	}
+	if err := s.copyPersonal(ctx, append(toolFiles(), s.personal...)); err != nil {
 		return err
 	}
 	stores := []string{s.repo.CommonDir}
@@ -42,7 +49,8 @@ func (s *site) populate(ctx context.Context, commit string) error {
 	if err := s.repo.Git().In(s.path).hook(ctx, "post-checkout", strings.Repeat("0", len(head)), head, "1"); err != nil {
 		return fmt.Errorf("the post-checkout hook: %w", err)
 	}
-	return nil
+	// Only now: a post-checkout hook among these would need the dependencies that no setup has yet installed.
+	return s.copyHooks(ctx)
 }
 
 // blameFilters names the filters that a failed checkout ran, since a hung one says nothing.

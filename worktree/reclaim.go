@@ -11,7 +11,7 @@ import (
 )
 
 // Reclaim deletes the files in a worktree that git ignores, and returns their number and
-// size; with dry it only counts them. It spares muster's own files, nested
+// size; with dry it only counts them. It spares muster's own files, personal ones, nested
 // repositories, and whatever a .worktreeinclude names there or in one of the checkouts from.
 func (r *Repo) Reclaim(ctx context.Context, w Worktree, dry bool, from ...string) (files int, size int64, _ error) {
 	ignored, err := r.Git().In(w.Path).Fields(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard")
@@ -27,7 +27,10 @@ func (r *Repo) Reclaim(ctx context.Context, w Worktree, dry bool, from ...string
 		return 0, 0, err
 	}
 	defer root.Close()
-	for _, file := range without(ignored, spared) {
+	if !dry {
+		openUp(w.Path)
+	}
+	for _, file := range without(ignored, append(spared, personalIn(w.Path)...)) {
 		info, err := root.Lstat(file)
 		if err != nil || info.IsDir() || within(file, ".muster") {
 			continue

@@ -24,6 +24,9 @@ func (r *Repo) Remove(ctx context.Context, w Worktree) error {
 		if s.entry.locked {
 			return fault.New(PathTaken, "the worktree %s is locked", s.path).WithHint("run `git worktree unlock` on it")
 		}
+		if s.marked(scratchMark) && !vacant(s.path) {
+			return s.discard(ctx)
+		}
 		if s.marked(scratchMark) {
 			return s.erase(ctx)
 		}
@@ -44,6 +47,11 @@ func (s *site) remove(ctx context.Context) error {
 	if err := s.repo.proveClean(ctx, s.path); err != nil {
 		return err
 	}
+	return s.discard(ctx)
+}
+
+// discard deletes the worktree, whatever it holds.
+func (s *site) discard(ctx context.Context) error {
 	if err := s.mark(removingMark); err != nil {
 		return err
 	}
@@ -65,9 +73,9 @@ func (s *site) emptyTrash() (left error) {
 	entries, _ := os.ReadDir(parent) // One that is gone holds no trash.
 	for _, entry := range entries {
 		if trash := filepath.Join(parent, entry.Name()); strings.HasPrefix(entry.Name(), name+trashInfix) {
-			if err := os.RemoveAll(trash); err != nil {
+			if err := Purge(trash); err != nil {
 				left = fault.New(Undeletable, "some of the worktree's ignored files cannot be deleted: %w", err).
-					WithHint("delete %s as their owner, or after `chmod -R u+w` on it", trash)
+					WithHint("delete %s as their owner", trash)
 			}
 		}
 	}

@@ -85,7 +85,7 @@ func TestRemoveForgetsOnlyItsOwnMissingWorktree(t *testing.T) {
 	equal(t, "the one kept", all[1].Path, w.Path+"-users")
 }
 
-func TestFilesThatCannotBeDeletedLeaveNoWorktreeBehind(t *testing.T) {
+func TestReadOnlyFoldersAreRemoved(t *testing.T) {
 	t.Parallel()
 	if os.Getuid() == 0 {
 		t.Skip("root can delete from a read-only folder")
@@ -96,10 +96,9 @@ func TestFilesThatCannotBeDeletedLeaveNoWorktreeBehind(t *testing.T) {
 	w, agent, _ := create(t, r, taskSpec(t))
 	agent.Write("cache/module/file", "")
 	ok(t, os.Chmod(agent.Path("cache/module"), 0o500))
-	fails(t, r.Remove(t.Context(), w), worktree.Undeletable, "muster-removing")
-	left, _ := filepath.Glob(w.Path + ".muster-removing.*/cache/module")
-	equal(t, "folders left", len(left), 1)
-	ok(t, os.Chmod(left[0], 0o700))
+	ok(t, r.Remove(t.Context(), w))
+	left, _ := filepath.Glob(w.Path + "*")
+	same(t, "folders left", left)
 	equal(t, "it is registered or there", exists(g.Path(".git/worktrees/t1")) || w.Exists(), false)
 	ok(t, r.Remove(t.Context(), w))
 }

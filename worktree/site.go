@@ -27,6 +27,8 @@ type site struct {
 	from   string    // the user's checkout
 	entry  *Checkout // nil unless git has a worktree registered here
 	others []Checkout
+	// personal is Spec.Personal.
+	personal []string
 }
 
 // atSite locks path, clears away a creation or removal that was cut short, and calls do.
@@ -126,7 +128,7 @@ func (s *site) restore(ctx context.Context) error {
 }
 
 func (s *site) undoRestore() error {
-	if err := os.RemoveAll(s.path); err != nil {
+	if err := Purge(s.path); err != nil {
 		return err
 	}
 	return s.unmark(restoringMark)
@@ -151,7 +153,7 @@ func (s *site) erase(ctx context.Context) error {
 	if gitDir == "" {
 		return nil
 	}
-	if err := os.RemoveAll(s.path); err != nil {
+	if err := Purge(s.path); err != nil {
 		return err
 	}
 	s.entry = nil

@@ -41,7 +41,7 @@ func (w *worker) create(ctx context.Context, tree worktree.Worktree) error {
 	ctx, cancel := context.WithTimeout(ctx, w.commandBound())
 	defer cancel()
 	o := w.job.get()
-	spec := worktree.Spec{Path: tree.Path, Branch: tree.Branch, Start: w.task.Base, WithChanges: o.Options.WithChanges}
+	spec := worktree.Spec{Path: tree.Path, Branch: tree.Branch, Start: w.task.Base, WithChanges: o.Options.WithChanges, Personal: instructions(w.settings)}
 	if _, err := worktree.Top(o.Dir); err == nil {
 		spec.From = o.Dir
 	}

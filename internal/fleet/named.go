@@ -32,7 +32,7 @@ func (f *Fleet) Worktree(ctx context.Context, caller api.Caller, name string) (w
 	if err != nil {
 		return tree, err
 	}
-	if _, _, err := r.repo.Create(ctx, worktree.Spec{Path: tree.Path, Branch: tree.Branch, Start: base, From: caller.Dir}); err != nil || r.settings.Setup == "" {
+	if _, _, err := r.repo.Create(ctx, worktree.Spec{Path: tree.Path, Branch: tree.Branch, Start: base, From: caller.Dir, Personal: instructions(r.settings)}); err != nil || r.settings.Setup == "" {
 		return tree, err
 	}
 	err = runSetup(ctx, shell.Command{Line: r.settings.Setup, Dir: tree.Path, Env: r.env, Bound: r.settings.Limits.Command.Or(0)})

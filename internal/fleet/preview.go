@@ -105,6 +105,7 @@ func (r *request) surprises(ctx context.Context) (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("your uncommitted changes (%s) are left out; --with-changes takes a copy along", worktree.Name(dirty)))
 		}
 	}
+	warnings = append(warnings, r.leftBehind(ctx)...)
 	suggested := worktree.Suggest(r.Repo.Root)
 	if r.settings.Setup == "" && suggested.Setup != "" {
 		warnings = append(warnings, fmt.Sprintf("a new worktree has no dependencies installed; the lockfile suggests `%s`", setCommand("setup", suggested.Setup)))
@@ -114,7 +115,7 @@ func (r *request) surprises(ctx context.Context) (warnings []string) {
 	case r.options().Land == config.LandMerge:
 		warnings = append(warnings, "with no check, nothing will land by itself; run `muster config set check COMMAND`, or `"+setCommand("check", config.NoCheck)+"`")
 	case suggested.Check != "":
-		warnings = append(warnings, fmt.Sprintf("the work will be unchecked, and the agent may not be allowed to run tests; try `%s`", setCommand("check", suggested.Check)))
+		warnings = append(warnings, fmt.Sprintf("the work will be unchecked; try `%s`", setCommand("check", suggested.Check)))
 	}
 	return warnings
 }

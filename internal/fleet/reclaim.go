@@ -53,7 +53,7 @@ func (f *Fleet) Reclaim(ctx context.Context, idleFor time.Duration, dry bool) (a
 	}
 	if info, err := os.Stat(f.trees.spare()); err == nil && time.Since(info.ModTime()) >= idleFor {
 		if note(measure(f.trees.spare())); !dry {
-			return done, os.RemoveAll(f.trees.spare())
+			return done, worktree.Purge(f.trees.spare())
 		}
 	}
 	return done, nil

@@ -50,6 +50,7 @@ func (r *request) vet(ctx context.Context, tasks []task.Task) (base string, err 
 			once("seats", r.vetSeats),
 			once("prefix", func() error { return r.vetBranchPrefix(ctx) }),
 			once("identity", func() error { return r.repo.CheckIdentity(ctx) }),
+			once("git-crypt", func() error { _, err := r.repo.CheckCrypt(ctx, r.checkoutAt(r.caller.Dir)); return err }),
 			once("role "+t.Role, func() error { _, err := r.Briefs.Role(charter.AuthorOf(*t)); return err }),
 			once(fmt.Sprint("agent ", t.Agent, " ", t.Tier), func() error { return r.findAgent(*t) }),
 			requireTrust(r.Board, r.Project, *t, r.Plan != ""),

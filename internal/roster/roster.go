@@ -7,8 +7,6 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -22,6 +20,7 @@ import (
 	"muster/internal/pulse"
 	"muster/internal/store"
 	"muster/panes"
+	"muster/worktree"
 )
 
 // Codes of this package's errors.
@@ -159,7 +158,7 @@ func (r *Roster) drop(m *Member) {
 	if !m.leave() {
 		return
 	}
-	if err := cmp.Or(r.profiles.Delete(m.name), r.ledgers.Delete(m.name), removeAll(m.tempDir())); err != nil {
+	if err := cmp.Or(r.profiles.Delete(m.name), r.ledgers.Delete(m.name), worktree.Purge(m.tempDir())); err != nil {
 		slog.Warn("cannot clean up after an agent", "agent", m.name, "error", err)
 	}
 	r.mu.Lock()
@@ -189,18 +188,4 @@ func (r *Roster) Close() {
 	for _, m := range r.Members() {
 		m.leave()
 	}
-}
-
-// removeAll also removes the read-only folders that Go's module cache makes.
-func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }
