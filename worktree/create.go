@@ -129,7 +129,7 @@ func (r *Repo) buildStart(ctx context.Context, spec Spec, from string) (string, 
 		return "", err
 	}
 	for _, also := range spec.Also {
-		if start, err = r.merge(ctx, start, also, "Merge prerequisite "+also); err != nil {
+		if start, err = r.Merge(ctx, start, also, "Merge prerequisite "+also); err != nil {
 			return "", fmt.Errorf("combining prerequisites: %w", err)
 		}
 	}
@@ -169,7 +169,7 @@ func (r *Repo) withChanges(ctx context.Context, start, from string) (string, err
 	if changed, err := r.CodeChanged(ctx, start, tree); err != nil || !changed {
 		return start, err
 	}
-	return r.commitTree(ctx, tree, message, "-p", start)
+	return r.commitToLand(ctx, tree, message, "-p", start)
 }
 
 // treeOfFiles stores a checkout's files as they are, untracked ones too, and returns their tree.

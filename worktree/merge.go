@@ -11,16 +11,6 @@ import (
 // results in its tree. It moves no ref and touches no checkout, and is signed if
 // commit.gpgSign asks. If base already has tip, it returns base. It fails with [Conflict].
 func (r *Repo) Merge(ctx context.Context, base, tip, message string) (string, error) {
-	switch sign, err := r.Git().lookup(ctx, "config", "--bool", "commit.gpgSign"); {
-	case err != nil:
-		return "", err
-	case sign == "true":
-		return r.merge(ctx, base, tip, message, "--gpg-sign")
-	}
-	return r.merge(ctx, base, tip, message)
-}
-
-func (r *Repo) merge(ctx context.Context, base, tip, message string, options ...string) (string, error) {
 	if err := r.ids(ctx, &base, &tip); err != nil {
 		return "", err
 	}
@@ -38,7 +28,7 @@ func (r *Repo) merge(ctx context.Context, base, tip, message string, options ...
 	if _, tree, err = r.build(ctx, Change{Parent: draft, Delete: []string{ResultsDir}}); err != nil {
 		return "", err
 	}
-	return r.commitTree(ctx, tree, message, append(options, "-p", base, "-p", tip)...)
+	return r.commitToLand(ctx, tree, message, "-p", base, "-p", tip)
 }
 
 // mergeTree merges two commits into a tree. Conflicts among results do not count.

@@ -12,6 +12,11 @@ import (
 	"muster/internal/task"
 )
 
+// takenProposals holds, by run, the commit whose proposals are on the board.
+func takenProposals(db *store.Store) store.Documents[string] {
+	return store.DocumentsOf[string](db, "proposals")
+}
+
 // takeProposals puts on the board what the author proposed with the work that has
 // passed the gates. It does so once, however often the task comes up for landing.
 func (w *worker) takeProposals(ctx context.Context, changed bool) error {
@@ -29,7 +34,7 @@ func (w *worker) takeProposals(ctx context.Context, changed bool) error {
 	if err != nil || !proposals.Substantial() && proposals.Note == "" {
 		return err
 	}
-	taken := store.DocumentsOf[string](w.Store, "proposals")
+	taken := takenProposals(w.Store)
 	if commit, err := taken.Get(run.ID); err != nil || commit == run.Commit {
 		return err
 	}

@@ -18,7 +18,13 @@ func (w *worker) push(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tip, err := w.repo.StripResults(ctx, w.trees.of(w.task))
+	if _, err := w.repo.StripResults(ctx, w.trees.of(w.task)); err != nil {
+		return err
+	}
+	if err := w.sign(ctx); err != nil {
+		return err
+	}
+	tip, err := w.repo.Resolve(ctx, w.task.Branch)
 	if err != nil {
 		return err
 	}

@@ -27,6 +27,9 @@ func (w *worker) catchUp(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := w.requireSigned(ctx); err != nil { // while the merges are not yet behind its start
+		return err
+	}
 	start := o.Rebase
 	if start == "" {
 		var err error

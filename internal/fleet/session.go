@@ -14,6 +14,7 @@ import (
 	"muster/internal/record"
 	"muster/internal/roster"
 	"muster/roles"
+	"muster/worktree"
 )
 
 const carryOn = "You were stopped before this task was finished. The worktree is as you left it: see `git status` and `git log`, then carry on from there."
@@ -133,7 +134,22 @@ func (s *session) collect(ctx context.Context) (collect.Report, error) {
 	if err != nil || report.Reason != "" {
 		return report, err
 	}
-	return report, s.repo.Pin(ctx, "refs/muster/runs/"+s.run.ID, report.Commit)
+	if s.signingErr = s.sign(ctx); ctx.Err() != nil {
+		return report, context.Cause(ctx)
+	}
+	if fault.Is(s.signingErr, worktree.RefMoved) {
+		s.signingErr = nil // the next step signs the newer commit too
+	}
+	if report.Commit, err = s.repo.SignedCopy(ctx, s.run.Branch, report.Commit, collect.Path(s.run.ID)); err != nil {
+		return report, err
+	}
+	s.run.Commit = report.Commit
+	return report, s.pin(ctx, s.run.ID, report.Commit)
+}
+
+// pin keeps a run's result, whatever becomes of its branch.
+func (w *worker) pin(ctx context.Context, run, commit string) error {
+	return w.repo.Pin(ctx, "refs/muster/runs/"+run, commit)
 }
 
 func (s *session) incomplete(report collect.Report, why string) {

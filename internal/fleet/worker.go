@@ -28,6 +28,8 @@ type worker struct {
 	hasSlot bool
 	// probingFor is set for a probe, to the role of the task that has the question.
 	probingFor string
+	// signingErr is why the commits of the latest result are still unsigned.
+	signingErr error
 
 	// These are read afresh before each step.
 	task     task.Task
@@ -112,7 +114,14 @@ func (w *worker) step(ctx context.Context) error {
 		return w.pass()
 	case t.Status == task.Active:
 		return w.author(ctx)
-	case t.Status == task.Ready:
+	case t.Status == task.Ready && t.PR != "":
+		// What was pushed is signed, and the forge knows it by its id.
+	default:
+		if err := w.requireSigned(ctx); err != nil {
+			return err
+		}
+	}
+	if w.task.Status == task.Ready {
 		w.releaseSlot()
 		return w.land(ctx)
 	}
@@ -192,6 +201,10 @@ func (w *worker) moveTo(status task.Status) error {
 
 // pass moves the task on by one gate.
 func (w *worker) pass() error {
+	// Others may build on a task that has passed. But one that is retried while active gets another turn.
+	if w.signingErr != nil && w.task.Status != task.Active {
+		return w.signingErr
+	}
 	next, _ := w.settings.Flow.After(w.task.Status)
 	return w.moveTo(next.Status)
 }
