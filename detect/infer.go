@@ -40,7 +40,12 @@ func (t *Tracker) fromHooksAndScreen(now time.Time) State {
 		}
 		t.memory.Started = true
 	}
+	lingering := shown.Status == Working && stillRunning().MatchString(shown.Detail)
 	switch {
+	case lingering && !t.memory.InTurn:
+		return t.atRest()
+	case lingering && (t.moment == OnStop || !t.Hooked() && t.passed(t.movedAt, stillTime, now)):
+		return State{Status: Working, Reason: Background}
 	case shown.Status == Working && t.Hooked() && !t.memory.InTurn && !t.passed(t.endedAt, stillTime, now):
 		t.source, t.trailing = "hook", true
 		return t.atRest()

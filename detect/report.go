@@ -35,8 +35,12 @@ func (t *Tracker) Report(status screen.Status, now time.Time) {
 		maps.DeleteFunc(t.records, func(id string, _ Report) bool {
 			return r.ID == "" || id == r.ID || strings.HasPrefix(id, r.ID+"/")
 		})
+		t.forgetEnded()
 	case r.ID != "" && r.State != screen.StateWorking && r.State != screen.StateBlocked:
 		delete(t.records, r.ID)
+		t.forgetEnded()
+	case r.ID == "" && r.State == screen.StateWorking && t.memory.Left != "" && !t.awaitsBackground() && stillRunning().MatchString(r.Message):
+		t.records[""] = Report{State: screen.StateDone}
 	case r.ID == "" || len(t.records) < maxRecords || t.records[r.ID].ID != "":
 		t.records[r.ID] = r
 	}
@@ -55,7 +59,7 @@ func (t *Tracker) Report(status screen.Status, now time.Time) {
 	case screen.StateDone, screen.StateIdle:
 		t.memory.SaysDone = t.memory.SaysDone || root.State == screen.StateDone
 		outcome := t.outcomeOf(root)
-		if t.memory.InTurn && (len(t.records) == 1 || outcome == Interrupted && t.escaped) {
+		if t.memory.InTurn && (!t.awaitsBackground() || outcome == Interrupted && t.escaped) {
 			t.message = cmp.Or(t.message, brief(root.Message))
 			t.end(outcome, State{Status: Idle}, now)
 		}
@@ -83,7 +87,7 @@ func (t *Tracker) fromReports(now time.Time) (State, bool) {
 	switch {
 	case !reported:
 		return State{}, false
-	case root.State == screen.StateWorking && len(t.records) == 1:
+	case t.replying(root):
 		return State{Status: Working, Detail: brief(root.Message)}, true
 	case root.State == screen.StateError && t.memory.Failure.Status == "":
 		// codex says only "error". Whether that was a rate limit is about to be painted.

@@ -23,6 +23,8 @@ type Memory struct {
 	InTurn   bool  `json:"in_turn,omitempty"`
 	SaysDone bool  `json:"says_done,omitempty"` // it has reported done, so idle means interrupted
 	Failure  State `json:"failure,omitzero"`    // stands until the next turn
+	// Left has the ids, one a line, of the background tasks that no turn waits for.
+	Left string `json:"left,omitempty"`
 }
 
 // Edge is the beginning of a turn or, with an Outcome, its end.

@@ -161,6 +161,59 @@ func TestDoneWaitsForBackgroundRecords(t *testing.T) {
 	s.is(Idle, "", Finished)
 }
 
+// oneShell is "1 shell still running", as claude reports it.
+const oneShell = "working:msg=MSBzaGVsbCBzdGlsbCBydW5uaW5n"
+
+func (s *scene) leave() {
+	s.LeaveBackground(at(s.now))
+	s.update(at(s.now))
+}
+
+func TestBackgroundMeansThatTheReplyIsOver(t *testing.T) {
+	s := newScene(t)
+	s.report("working")
+	s.report("working:id=server")
+	s.leave()
+	s.is(Working, "")
+	s.report(oneShell)
+	s.is(Working, Background)
+}
+
+func TestATaskThatWasLeftHoldsNoLaterTurnOpen(t *testing.T) {
+	s := newScene(t)
+	s.report("working")
+	s.report("working:id=server")
+	s.report(oneShell)
+	s.leave()
+	s.is(Idle, "", Finished)
+	s.report(oneShell)
+	s.is(Idle, "", Finished)
+	s.report("working")
+	s.report("done")
+	s.is(Idle, "", Finished, Finished)
+
+	s.report("working")
+	s.report("working:id=tests")
+	s.report("done")
+	s.is(Working, Background, Finished, Finished)
+	s.report("clear:id=server")
+	s.report("working:id=server")
+	s.report("clear:id=tests")
+	s.is(Working, Background, Finished, Finished)
+}
+
+func TestBackgroundIsLeftWithNoReports(t *testing.T) {
+	s := newScene(t)
+	s.fire(Hook{Event: "UserPromptSubmit"})
+	s.draw("✻ Baked for 3s · done 3:49 PM · 1 shell still running", "❯", "")
+	s.is(Working, "")
+	s.fire(Hook{Event: "Stop", Background: 1})
+	s.is(Working, Background)
+	s.leave()
+	s.wait(time.Minute)
+	s.is(Idle, "", Finished)
+}
+
 func TestShellModeIsADraft(t *testing.T) {
 	s := newScene(t)
 	s.draw("", "!", "")

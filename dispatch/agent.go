@@ -209,6 +209,16 @@ func (a *Agent) Hook(h detect.Hook) {
 	a.refresh()
 }
 
+// LeaveBackground ends a turn whose reply is over, so that the agent is at rest
+// while the tasks that it started run on. To an agent in any other state it does nothing.
+func (a *Agent) LeaveBackground() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.refresh()
+	a.tracker.LeaveBackground(time.Now())
+	a.refresh()
+}
+
 // Ended says that the agent's process is gone, though its pane lives on.
 func (a *Agent) Ended() {
 	a.mu.Lock()

@@ -55,6 +55,9 @@ func (s *session) deliver(ctx context.Context) (string, error) {
 	var err error
 	at, stopped := s.await(ctx, 0, func(dispatch.Snapshot) bool {
 		turn, err = s.agent.Prompt(ctx, prompt)
+		if fault.Is(err, dispatch.Busy) {
+			s.agent.LeaveBackground() // a turn of its own, or a person's, may have left a server running
+		}
 		if fault.Is(err, dispatch.InputBusy) && !s.member.Held() {
 			s.call(draft, "there is unsent text in its composer")
 		}

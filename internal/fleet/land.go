@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"slices"
 
-	"muster/detect"
 	"muster/fault"
 	"muster/internal/backlog"
 	"muster/internal/config"
@@ -126,7 +125,7 @@ func (w *worker) awaitQuiet(ctx context.Context, o order) error {
 	if err := w.Changes.Until(bounded, func() bool {
 		return !slices.ContainsFunc(w.Roster.OfTask(w.task.ID), func(m *roster.Member) bool {
 			agent := m.Describe()
-			return agent.Status == detect.Working || agent.Held && o.Asked == ""
+			return replying(agent) || agent.Held && o.Asked == ""
 		})
 	}); err != nil {
 		return context.Cause(bounded)

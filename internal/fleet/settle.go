@@ -97,11 +97,21 @@ func (s *session) awaitTurn(ctx context.Context, turn string) (at dispatch.Snaps
 		if delivered, known := s.agent.Turn(turn); (!known || delivered.Outcome != "") && atRest(now) {
 			return true
 		}
+		if now.State.Reason == detect.Background && s.hasResult(ctx) {
+			s.agent.LeaveBackground() // it may be a server, which never ends
+			return false
+		}
 		stuck := now.State.Status == detect.Blocked && (s.probingFor != "" || now.State.Reason == detect.Question && !attended && !s.member.Held())
 		early = stuck || s.overspent() && now.State.Status != detect.Blocked
 		return early
 	})
 	return at, early, err
+}
+
+// hasResult reports whether the turn has a result that counts. If git fails, the wait only goes on.
+func (s *session) hasResult(ctx context.Context) bool {
+	report, err := readResult(ctx, s.repo, new(s.run), s.needsVerdict)
+	return err == nil && report.Reason == ""
 }
 
 // stepIn deals with a turn that cannot be left to run: at a dialog, or over a cap.

@@ -8,6 +8,7 @@ import (
 
 	"muster/detect"
 	"muster/fault"
+	"muster/internal/api"
 	"muster/internal/project"
 	"muster/internal/record"
 	"muster/internal/roster"
@@ -38,10 +39,15 @@ func (ts trees) dismiss(run record.Run) {
 	}
 }
 
+// replying reports whether an agent is at work itself. What it has left in the background may never end.
+func replying(agent api.Agent) bool {
+	return agent.Status == detect.Working && agent.Reason != detect.Background
+}
+
 // tearDown removes a task's worktree, never by force, and then closes its agents' panes.
 func (ts trees) tearDown(ctx context.Context, repo *worktree.Repo, t task.Task) error {
 	for _, m := range ts.roster.OfTask(t.ID) {
-		if m.Describe().Status == detect.Working {
+		if replying(m.Describe()) {
 			return fault.New(worktree.Uncommitted, "its agent is at work").WithHint("`muster discard %s` removes it later", t.ID)
 		}
 	}
