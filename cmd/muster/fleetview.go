@@ -85,7 +85,11 @@ func doing(role api.Role) string {
 func (c *cli) printSummary(s api.FleetSummary) {
 	c.say("\nIn %s from %s: %d landed, %d filed, %d still planned.", duration.Elapsed(cmp.Or(s.Ended, time.Now()).Sub(s.Started)),
 		hours.Brief(s.Started, time.Now()), len(s.Landed), s.Filed, s.Backlog)
-	c.say("Ticks: %d, of which %d found nothing to do and %d failed. Spent: %s.", s.Ticks, s.Idle, s.Errors, s.Spent)
+	denied := ""
+	if s.Denied > 0 {
+		denied = fmt.Sprintf(", %d could not work for a denial", s.Denied)
+	}
+	c.say("Ticks: %d, of which %d found nothing to do%s and %d failed. Spent: %s.", s.Ticks, s.Idle, denied, s.Errors, s.Spent)
 	if len(s.Landed) > 0 {
 		c.say("\nLanded:")
 		var rows [][]string

@@ -149,13 +149,13 @@ func (c *cli) printRun(run record.Run) {
 	}
 	c.field("run", run.ID+" by "+run.By())
 	c.field("outcome", outcome)
+	c.field("denied", strings.Join(run.Denied, "\n"))
 	c.field("hint", run.Hint)
 	if u := run.Usage; u.Tokens() > 0 {
 		c.field("cost", fmt.Sprintf("%s (%d tokens)", u.Cost(), u.Tokens()))
 	} else if !u.Known() {
 		c.field("cost", u.Cost())
 	}
-	c.field("denied", strings.Join(run.Denied, "\n"))
 }
 
 func (c *cli) printPreview(preview api.Preview) {

@@ -167,6 +167,8 @@ type FleetSummary struct {
 	Ticks  int `json:"ticks"`
 	Idle   int `json:"idle"`
 	Errors int `json:"errors"`
+	// Denied counts the ticks that changed and filed nothing, and say that commands were denied.
+	Denied int `json:"denied,omitempty"`
 	// Filed counts the tasks that roles proposed, and Backlog those that are still planned.
 	Filed   int `json:"filed"`
 	Backlog int `json:"backlog"`

@@ -79,7 +79,13 @@ func (c *Crew) needs(s survey) []api.Need {
 		}
 	}
 	for _, role := range c.policy.Roles {
-		if standing := c.state.Of(role.Name); standing.Errors >= c.policy.ErrorStreak {
+		standing := c.state.Of(role.Name)
+		if len(standing.Denied) > 0 && role.Enabled {
+			needs = append(needs, api.Need{
+				About: role.Name, What: "it was denied " + record.NameDenied(standing.Denied) + "; " + record.DeniedRemedy, Command: "muster history --role " + role.Name,
+			})
+		}
+		if standing.Errors >= c.policy.ErrorStreak {
 			needs = append(needs, api.Need{
 				About: role.Name, What: fmt.Sprintf("%d errors in a row; the last: %s", standing.Errors, standing.Last), Command: "muster history --role " + role.Name,
 			})

@@ -158,6 +158,9 @@ func (c *Crew) outcome(s survey, t task.Task) (rota.Outcome, string) {
 	case t.Status == task.Done && filed > 0:
 		return rota.Proposed, "filed " + english.Plural(filed, "task", "")
 	case t.Status == task.Done:
+		if denied := c.denied(t); len(denied) > 0 {
+			return rota.Denied, "was denied " + record.NameDenied(denied)
+		}
 		return rota.Idle, "had nothing to change"
 	case t.Status == task.Cancelled, t.Status == task.Icebox:
 		return rota.Deferred, "was given up"
@@ -171,6 +174,15 @@ func (c *Crew) outcome(s survey, t task.Task) (rota.Outcome, string) {
 		return rota.Changed, "waits at a person's gate"
 	}
 	return rota.Interrupted, "was stopped"
+}
+
+// denied lists the commands that a task's runs say they were not allowed to run.
+func (c *Crew) denied(t task.Task) (commands []string) {
+	runs, _ := c.fleet.Store.RunsOf(t.ID) // the runs have warned of them too
+	for _, run := range runs {
+		commands = append(commands, run.Denied...)
+	}
+	return commands
 }
 
 // failure tells a breakdown, which is worth another try, from work that was not good enough.
@@ -196,6 +208,7 @@ func (c *Crew) settle(t task.Task, outcome rota.Outcome, account string, now tim
 			c.state.Triaged = tick.Inbox
 		}
 	}
+	c.state.Of(tick.Role).Denied = c.denied(t)
 	c.alarm(tick.Role, c.state.Settle(t.ID, outcome, account, c.policy.Rules, now))
 	if c.state.Tick(t.ID) != nil {
 		return

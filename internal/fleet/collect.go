@@ -28,6 +28,9 @@ func readResult(ctx context.Context, repo *worktree.Repo, run *record.Run, needs
 	run.Outcome, run.Reason, run.Detail, run.Hint = record.Outcome(result.Status), "", "", ""
 	run.Commit, run.Summary, run.Body = report.Commit, result.Summary, result.Body
 	run.Verdict, run.Denied = string(result.Verdict), result.Denied
+	if len(run.Denied) > 0 {
+		run.Hint = record.DeniedRemedy
+	}
 	return report, nil
 }
 

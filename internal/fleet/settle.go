@@ -33,6 +33,9 @@ func (s *session) settle(ctx context.Context, turn string) (more string, _ error
 		}
 		s.tally(ctx, at)
 		report, err := s.collect(ctx)
+		if len(s.run.Denied) > 0 && s.probingFor == "" {
+			s.tell(record.EventWarning, "%s was denied %s", s.run.Role, record.NameDenied(s.run.Denied))
+		}
 		if err == nil && s.run.Outcome == record.Question && s.probingFor == "" {
 			return s.consult(ctx, s.run.Summary, s.run.Body)
 		}

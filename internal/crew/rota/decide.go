@@ -9,6 +9,7 @@ import (
 	"muster/internal/api"
 	"muster/internal/charter"
 	"muster/internal/hours"
+	"muster/internal/record"
 	"muster/roles"
 )
 
@@ -239,6 +240,9 @@ func (d *decider) unasked(role Role) (Tick, *Verdict) {
 		return idle(why)
 	}
 	if standing.IdleUntil.After(d.now) {
+		if len(standing.Denied) > 0 {
+			return tick, &Verdict{api.RoleIdle, "it was denied " + record.NameDenied(standing.Denied), standing.IdleUntil}
+		}
 		return tick, &Verdict{api.RoleIdle, "it found nothing to do", standing.IdleUntil}
 	}
 	return tick, d.tooSoon(role)

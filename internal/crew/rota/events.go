@@ -25,6 +25,7 @@ const (
 	Changed     Outcome = iota // its change landed, or is ready to
 	Proposed                   // it only filed tasks
 	Idle                       // it found nothing to do
+	Denied                     // it did nothing, and says that commands were denied
 	Deferred                   // it asked or refused, or a person took it away
 	Failed                     // the work was not good enough
 	Errored                    // its agent or provider broke down
@@ -36,7 +37,7 @@ func (s *State) Open(now time.Time, firstEvent int64) {
 	s.Spell, s.Pause = Spell{On: true, FirstEvent: firstEvent, FleetSummary: api.FleetSummary{Started: now}}, nil
 	s.LastUpkeep = now
 	for _, role := range s.Roles {
-		role.Pause, role.Stopped = nil, false
+		role.Pause, role.Stopped, role.Denied = nil, false, nil
 		role.clearRests()
 	}
 }
@@ -129,7 +130,7 @@ func (s *State) Settle(task string, outcome Outcome, account string, rules Rules
 		if tick.Errors++; outcome == Errored && tick.Errors < MaxErrors {
 			return alarm
 		}
-	case Idle, Deferred:
+	case Idle, Denied, Deferred:
 		role.Errors, role.Idles = 0, role.Idles+1
 		role.IdleUntil = now.Add(climb(time.Duration(rules.IdleRest), role.Idles, longestIdleRest))
 	default:
@@ -157,6 +158,8 @@ func (s *Spell) count(outcome Outcome) {
 	switch outcome {
 	case Idle:
 		s.Idle++
+	case Denied:
+		s.Denied++
 	case Errored, Failed:
 		s.Errors++
 	}

@@ -97,6 +97,8 @@ type Standing struct {
 	LastStart time.Time `json:"last_start,omitzero"`
 	LastTask  string    `json:"last_task,omitempty"`
 	Last      string    `json:"last,omitempty"`
+	// Denied has the commands that its last tick says it was not allowed to run.
+	Denied []string `json:"denied,omitempty"`
 
 	// Finding nothing and failing climb separate ladders, so that an outage never looks like a quiet fleet.
 	Idles      int       `json:"idles,omitempty"`
