@@ -296,3 +296,17 @@ func TestABodyFileMayBeUTF16(t *testing.T) {
 	ok(t, err)
 	equal(t, "body", r.reads("", "").Result.Body, "a\né")
 }
+
+func TestARoleThatChangesNothingIsNeverToldToCommit(t *testing.T) {
+	r := start(t, gitrepo.New(t))
+	r.brief(collect.Ticket{Run: "r2", Role: "qa", Turn: 1, ChangesNothing: true})
+	ok(t, r.finish(collect.Done, ""))
+	r.reads(collect.NoChanges, "nothing is proposed")
+
+	r.brief(collect.Ticket{Run: "r3", Role: "reviewer", Turn: 1, NeedsVerdict: true})
+	ok(t, os.WriteFile(filepath.Join(r.Dir, "stray.out"), nil, 0o666))
+	if err := r.finish(collect.Done, collect.Approve); err == nil || !strings.HasPrefix(fault.From(err).Hint, "commit nothing") {
+		t.Errorf("finish gave %+v", err)
+	}
+	r.reads(collect.Uncommitted, "stray.out; commit nothing")
+}

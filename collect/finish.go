@@ -38,7 +38,7 @@ func Finish(ctx context.Context, dir string, result Result) (Report, error) {
 		return Report{}, err
 	}
 	if result.Status == Done {
-		left, err := leftBehind(ctx, repo, w)
+		left, err := leftBehind(ctx, repo, w, ticket.ChangesNothing || ticket.NeedsVerdict)
 		if err != nil {
 			return Report{}, err
 		}
@@ -72,7 +72,7 @@ type leftover struct {
 	files        []string
 }
 
-func leftBehind(ctx context.Context, repo *worktree.Repo, w worktree.Worktree) (leftover, error) {
+func leftBehind(ctx context.Context, repo *worktree.Repo, w worktree.Worktree, changesNothing bool) (leftover, error) {
 	if !w.Exists() {
 		return leftover{}, nil
 	}
@@ -86,6 +86,9 @@ func leftBehind(ctx context.Context, repo *worktree.Repo, w worktree.Worktree) (
 			what += ", with changes to " + worktree.Name(files)
 		}
 		return leftover{what, "resolve any conflicts, `git add` the files and run `git " + operation + " --continue`", files}, nil
+	}
+	if len(files) > 0 && changesNothing {
+		return leftover{"the worktree is not clean: " + worktree.Name(files), "commit nothing; delete the new files and `git restore --staged --worktree` the changed ones", files}, nil
 	}
 	if len(files) > 0 {
 		return leftover{"work is uncommitted: " + worktree.Name(files), "commit what belongs to the task and delete the rest", files}, nil

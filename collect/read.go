@@ -64,7 +64,10 @@ func Read(ctx context.Context, repo *worktree.Repo, want Want) (Report, error) {
 	if report.Reason == "" && report.Result.Status != Done {
 		return report, nil
 	}
-	left, err := leftBehind(ctx, repo, worktree.Worktree{Path: want.Worktree, Branch: want.Branch})
+	// The ticket only chooses the advice, as an agent can write to it.
+	_, ticket, _ := findTicket(want.Worktree)
+	changesNothing := want.NeedsVerdict || ticket.Run == want.Run && ticket.ChangesNothing
+	left, err := leftBehind(ctx, repo, worktree.Worktree{Path: want.Worktree, Branch: want.Branch}, changesNothing)
 	switch {
 	case err != nil:
 		return Report{}, err
@@ -72,6 +75,9 @@ func Read(ctx context.Context, repo *worktree.Repo, want Want) (Report, error) {
 		report.Reason, report.Detail, report.Files = Uncommitted, left.what+"; "+left.remedy, left.files
 	case report.Reason == "" && !report.Changed && !want.NeedsVerdict && !report.Result.Proposals.Substantial():
 		report.Reason, report.Detail = NoChanges, "the status is done, but no code has changed; commit the work, or report the status nothing"
+		if changesNothing {
+			report.Detail = "the status is done, but nothing is proposed; add --propose, or report the status nothing"
+		}
 	}
 	return report, nil
 }

@@ -20,7 +20,9 @@ type Ticket struct {
 	Role         string `json:"role"`
 	Turn         int    `json:"turn"`
 	NeedsVerdict bool   `json:"needs_verdict"`
-	Powers       Powers `json:"powers,omitzero"`
+	// ChangesNothing is set for a role that only judges or advises, which must never be told to commit.
+	ChangesNothing bool   `json:"changes_nothing,omitempty"`
+	Powers         Powers `json:"powers,omitzero"`
 }
 
 type ticketFile struct {

@@ -41,6 +41,12 @@ const (
 	Listed
 )
 
+// Confines reports whether l is Confined, for the template.
+func (l Limits) Confines() bool { return l == Confined }
+
+// Lists reports whether l is Listed, for the template.
+func (l Limits) Lists() bool { return l == Listed }
+
 // Briefing is everything that an agent is told for one turn.
 type Briefing struct {
 	Role         string
@@ -57,6 +63,7 @@ type Briefing struct {
 	Start    string
 	// Folder is where in the repository the user was; empty at the top.
 	Folder string
+	Setup  string
 	Check  string
 	// Muster is the binary's absolute path, quoted for a shell, as some agents reset PATH.
 	Muster string
@@ -72,20 +79,17 @@ type Briefing struct {
 	NeedsVerdict bool
 }
 
+// Probes reports whether the agent only gives its opinion on another's question.
+func (b Briefing) Probes() bool { return b.Role == ResearchProbe || b.Role == PremiseProbe }
+
+// ChangesNothing reports whether the agent is to leave the repository as it found it.
+func (b Briefing) ChangesNothing() bool { return b.NeedsVerdict || b.Advises || b.Probes() }
+
 // Text renders the briefing as Markdown.
 func (b Briefing) Text() (string, error) {
 	var text strings.Builder
 	err := briefingTemplate().Execute(&text, b)
 	return text.String(), err
-}
-
-// Prompt is the line that sends an agent to its briefing. It stays short, as
-// agents treat a long paste as quoted material rather than as a request.
-func Prompt(path string, turn int) string {
-	if turn > 1 {
-		return "Your briefing has changed. Read " + path + " again and do what it says now."
-	}
-	return "Read your briefing in " + path + " and carry it out."
 }
 
 // Quote fences text that a command or another agent wrote, so that it reads as data.

@@ -12,6 +12,7 @@ import (
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/charter"
+	"muster/internal/fleet/briefs"
 	"muster/internal/record"
 	"muster/roles"
 	"muster/worktree"
@@ -32,7 +33,10 @@ func (s *session) nextTurn(message string) error {
 	}
 	s.run.Turn++
 	s.run.Commit, s.run.Summary, s.run.Body, s.run.Verdict, s.run.Denied = "", "", "", "", nil
-	ticket := collect.Ticket{Run: s.run.ID, Role: s.run.Role, Turn: s.run.Turn, NeedsVerdict: s.needsVerdict, Powers: charter.PowersOf(s.run.Role)}
+	ticket := collect.Ticket{
+		Run: s.run.ID, Role: s.run.Role, Turn: s.run.Turn, NeedsVerdict: s.needsVerdict,
+		ChangesNothing: b.ChangesNothing(), Powers: charter.PowersOf(s.run.Role),
+	}
 	if _, err := collect.WriteBrief(tree, ticket, text); err != nil {
 		return err
 	}
@@ -48,7 +52,11 @@ const refusalLook = 250 * time.Millisecond
 // deliver sends the agent to its briefing, once, and returns the turn that began.
 // It waits for a person who is at the keyboard, and for a turn that they started.
 func (s *session) deliver(ctx context.Context) (string, error) {
-	prompt := dispatch.Prompt{Text: roles.Prompt(s.briefPath(), s.run.Delivered+1), ID: s.promptID()}
+	asked := briefs.Asked(s.task, s.run.Role, s.needsVerdict)
+	if s.run.Delivered > 0 {
+		asked = strings.TrimPrefix(s.message, carryOn)
+	}
+	prompt := dispatch.Prompt{Text: roles.Prompt(s.briefPath(), s.run.Delivered+1, asked), ID: s.promptID()}
 	s.limits.look = refusalLook
 	defer func() { s.limits.look = 0 }()
 	var turn dispatch.Turn

@@ -74,7 +74,10 @@ func (w *worker) merge(ctx context.Context, commit string) error {
 	}
 	s.message = w.job.get().Answer
 	s.context = "## The merge\n\nThe task above is not yours to do: it is here to tell you what this branch is for. Commit `" + commit +
-		"` is being merged into it, and these files conflict:\n\n" + roles.Quote(strings.Join(conflicts, "\n"))
+		"` is being merged into it."
+	if len(conflicts) > 0 { // a run that is resumed has only `git status` to tell it
+		s.context += " These files conflict:\n\n" + roles.Quote(strings.Join(conflicts, "\n"))
+	}
 	if err := s.perform(ctx, nil); err != nil {
 		return err
 	}

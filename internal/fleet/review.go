@@ -126,7 +126,7 @@ func (w *worker) getVerdict(ctx context.Context, role, earlier string) (record.R
 	if err != nil {
 		return record.Run{}, err
 	}
-	dossier, err := w.dossier()
+	dossier, err := w.dossier(ctx)
 	if err != nil {
 		return record.Run{}, err
 	}
@@ -166,7 +166,7 @@ func (w *worker) getVerdict(ctx context.Context, role, earlier string) (record.R
 }
 
 // dossier is what a reviewer is given beside the task.
-func (w *worker) dossier() (string, error) {
+func (w *worker) dossier(ctx context.Context) (string, error) {
 	author, err := w.runs.author(w.task)
 	if err != nil {
 		return "", err
@@ -177,6 +177,14 @@ func (w *worker) dossier() (string, error) {
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "## What its author says\n\n%s\n", roles.Quote(strings.TrimSpace(author.Summary+"\n\n"+author.Body)))
+	if len(author.Denied) > 0 {
+		fmt.Fprintf(&text, "\nIt says that it was not allowed to run:\n\n%s\n", roles.Quote(strings.Join(author.Denied, "\n")))
+	}
+	if passed := w.passedCommands(ctx, evidence); len(passed) > 0 {
+		fmt.Fprintf(&text, "\n## What has passed\n\nmuster ran these on a clean copy of this very code, so you need not:\n\n- `` %s ``\n", strings.Join(passed, " ``\n- `` "))
+	} else {
+		text.WriteString("\n## What has passed\n\nNo check has passed on this code, so do not assume that it builds or that its tests pass.\n")
+	}
 	if mended := w.job.get().Mended; mended != "" {
 		fmt.Fprintf(&text, "\n## A repair that lands with it\n\nIts prerequisites conflicted, and another agent joined them before the change began. "+
 			"Review that too: `git log --first-parent --remerge-diff %s..%s -- . ':!.muster/results'`\n", w.task.Base, mended)
@@ -201,4 +209,18 @@ func (w *worker) dossier() (string, error) {
 		}
 	}
 	return text.String(), nil
+}
+
+// passedCommands lists the commands that passed on the code as the branch now has it.
+func (w *worker) passedCommands(ctx context.Context, evidence []record.Evidence) (commands []string) {
+	for _, e := range evidence {
+		if e.Command == "" || e.Verdict != record.Pass || slices.Contains(commands, e.Command) {
+			continue
+		}
+		// A commit that is gone proves nothing.
+		if changed, err := w.repo.CodeChanged(ctx, e.Commit, w.task.Branch); err == nil && !changed {
+			commands = append(commands, e.Command)
+		}
+	}
+	return commands
 }

@@ -61,7 +61,7 @@ func (w *Writer) Briefing(t task.Task, tree worktree.Worktree, roleName, run str
 		Role: roleName, Instructions: role.Instructions, Title: t.Title, Task: TaskText(t),
 		Context:  strings.TrimSpace(w.epicText(t) + "\n\n" + charter.Context(w.Board, role, t.ID)),
 		Worktree: tree.Path, Branch: tree.Branch, Start: t.Start,
-		Check: settings.CheckCommand(), Muster: shellquote.Join(w.Binary),
+		Setup: settings.Setup, Check: settings.CheckCommand(), Muster: shellquote.Join(w.Binary),
 		Notes:   worktree.BriefDir + "/" + run + "-notes.txt",
 		Advises: role.Advises, ChangesTasks: powers.Changes, Guides: powers.Guidance,
 	}

@@ -5,6 +5,7 @@ import (
 
 	"muster/internal/board"
 	"muster/internal/task"
+	"muster/roles"
 )
 
 // TaskText is all that a task says, less its title.
@@ -19,12 +20,28 @@ func TaskText(t task.Task) string {
 		text.WriteString("\n\n## Files\n\n- " + strings.Join(t.Files, "\n- "))
 	}
 	if len(t.Checks) > 0 {
-		text.WriteString("\n\n## Acceptance checks\n\nmuster applies these to what you commit.\n")
+		text.WriteString("\n\n## Acceptance checks\n\nmuster applies these to the committed change.\n")
 	}
 	for _, check := range t.Checks {
 		text.WriteString("\n- " + DescribeCheck(check))
 	}
 	return text.String()
+}
+
+// Asked is what a role is first asked to do, in the words of whoever wrote the task.
+func Asked(t task.Task, role string, reviews bool) string {
+	words := t.Title
+	// A task that was typed as one text has its first line for a title, and all of it for a description.
+	if strings.HasPrefix(strings.TrimLeft(t.Description, "# "), strings.TrimSuffix(t.Title, "…")) {
+		words = t.Description
+	}
+	switch {
+	case reviews:
+		return "Review the change that was made for this task: " + words
+	case role == roles.Fixer:
+		return "Resolve a merge conflict on the branch of this task: " + words
+	}
+	return words
 }
 
 // DescribeCheck says what a check asks for, in Markdown.

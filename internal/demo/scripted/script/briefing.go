@@ -17,14 +17,16 @@ const (
 )
 
 // BriefingPath returns the path of the briefing that a prompt names, or "".
+// It is the last, as the user's words come first and may name an attachment.
 func BriefingPath(prompt string) string {
 	if !strings.Contains(prompt, briefDir) {
 		return ""
 	}
-	at := regexp.MustCompile(regexp.QuoteMeta(briefDir) + `\S+?\.md\b`).FindStringIndex(prompt)
-	if at == nil {
+	all := regexp.MustCompile(regexp.QuoteMeta(briefDir)+`\S+?\.md\b`).FindAllStringIndex(prompt, -1)
+	if all == nil {
 		return ""
 	}
+	at := all[len(all)-1]
 	// An absolute path may hold spaces, so the file system says where it starts.
 	for start := strings.LastIndexByte(prompt[:at[0]], '\n') + 1; start < at[0]; start++ {
 		if prompt[start] != '/' {

@@ -82,9 +82,10 @@ func TestBriefingPath(t *testing.T) {
 		t.Fatal(err)
 	}
 	for prompt, want := range map[string]string{
-		"Read and/or obey " + spaced + ". [tag]": spaced,
-		"Read `/gone/.muster/brief/r1.md` now":   "/gone/.muster/brief/r1.md",
-		"Read /etc/notes.md":                     "",
+		"Read and/or obey " + spaced + ". [tag]":  spaced,
+		"Read `/gone/.muster/brief/r1.md` now":    "/gone/.muster/brief/r1.md",
+		"Read /etc/notes.md":                      "",
+		"See .muster/brief/a.md — Read " + spaced: spaced,
 	} {
 		if got := BriefingPath(prompt); got != want {
 			t.Errorf("%q: got %q", prompt, got)
