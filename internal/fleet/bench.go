@@ -87,6 +87,10 @@ func (b *bench) set(ctx context.Context, commit string) error {
 // try runs a command once.
 func (b *bench) try(ctx context.Context, line string) (record.Evidence, error) {
 	evidence := record.Evidence{Task: b.worker.task.ID, Gate: b.gate, Command: line, Commit: b.commit, Verdict: record.Unknown, At: time.Now()}
+	if why := b.worker.moveInto(b.path).Misleads(ctx, b.worker.batch.env, line); why != "" {
+		evidence.Exit, evidence.Output = -1, why
+		return evidence, nil
+	}
 	if b.broken != nil {
 		evidence.Exit, evidence.Output = b.broken.Exit, b.broken.Output
 		return evidence, nil
@@ -100,7 +104,7 @@ func (b *bench) try(ctx context.Context, line string) (record.Evidence, error) {
 	case result.Conclusive():
 		evidence.Verdict = record.Fail
 	}
-	return evidence, err
+	return b.excused(ctx, evidence), err
 }
 
 // judge runs a command and stores the evidence. A failure gets a second try,

@@ -123,5 +123,5 @@ func runSetup(ctx context.Context, setup shell.Command) error {
 }
 
 func (w *worker) command(line, dir string) shell.Command {
-	return shell.Command{Line: line, Dir: dir, Env: w.batch.env.With("PWD="+dir, "MUSTER_TASK="+w.task.ID), Bound: w.commandBound()}
+	return carried(shell.Command{Line: line, Dir: dir, Env: w.batch.env.With("PWD="+dir, "MUSTER_TASK="+w.task.ID), Bound: w.commandBound()}, w.moveInto(dir))
 }

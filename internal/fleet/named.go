@@ -6,6 +6,7 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/devenv"
 	"muster/internal/shell"
 	"muster/internal/task"
 	"muster/worktree"
@@ -28,6 +29,7 @@ func (f *Fleet) Worktree(ctx context.Context, caller api.Caller, name string) (w
 	if err != nil {
 		return tree, err
 	}
+	move := devenv.Move{Checkout: f.checkoutAt(caller.Dir), Worktree: tree.Path, HasSetup: true}
 	base, err := f.Backlog.DefaultBase(ctx, r.settings, caller)
 	if err != nil {
 		return tree, err
@@ -35,7 +37,7 @@ func (f *Fleet) Worktree(ctx context.Context, caller api.Caller, name string) (w
 	if _, _, err := r.repo.Create(ctx, worktree.Spec{Path: tree.Path, Branch: tree.Branch, Start: base, From: caller.Dir, Personal: instructions(r.settings)}); err != nil || r.settings.Setup == "" {
 		return tree, err
 	}
-	err = runSetup(ctx, shell.Command{Line: r.settings.Setup, Dir: tree.Path, Env: r.env, Bound: r.settings.Limits.Command.Or(0)})
+	err = runSetup(ctx, carried(shell.Command{Line: r.settings.Setup, Dir: tree.Path, Env: r.env, Bound: r.settings.Limits.Command.Or(0)}, move))
 	if err != nil {
 		_ = r.repo.Remove(context.WithoutCancel(ctx), tree) // so that the next try sets it up again
 	}

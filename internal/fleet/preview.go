@@ -41,6 +41,7 @@ func (r *request) preview(ctx context.Context, tasks []task.Task, warnings []str
 	}
 	if slices.ContainsFunc(tasks, func(t task.Task) bool { return t.Branch == "" && !t.Status.Closed() }) {
 		preview.Warnings = append(preview.Warnings, r.surprises(ctx)...)
+		preview.Warnings = append(preview.Warnings, r.leftBehind(ctx, tasks)...)
 	}
 	return preview, nil
 }
@@ -105,7 +106,6 @@ func (r *request) surprises(ctx context.Context) (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("your uncommitted changes (%s) are left out; --with-changes takes a copy along", worktree.Name(dirty)))
 		}
 	}
-	warnings = append(warnings, r.leftBehind(ctx)...)
 	suggested := worktree.Suggest(r.Repo.Root)
 	if r.settings.Setup == "" && suggested.Setup != "" {
 		warnings = append(warnings, fmt.Sprintf("a new worktree has no dependencies installed; the lockfile suggests `%s`", setCommand("setup", suggested.Setup)))

@@ -111,6 +111,8 @@ func (s *session) enlist() (*roster.Member, error) {
 		Name: s.run.ID, Kind: s.run.Agent, Dir: tree.Path, Model: who.Model, Effort: who.Effort,
 		Permissions: s.permissions(), GitWritable: gitDirs, Session: s.run.Session, Run: s.run.ID, Task: s.task.ID,
 		Vars: append(s.ownPorts(), "MUSTER_RUN="+s.run.ID, "MUSTER_ROLE="+s.run.Role, "MUSTER_BRIEF="+s.briefPath(), "TMPDIR="+s.Roster.TempDir(s.run.ID)),
+
+		Checkout: s.checkoutAt(s.job.get().Dir),
 	}, mux.Place{Worktree: true, Task: s.task.ID, Label: s.task.ID}, s.batch.env)
 }
 

@@ -26,7 +26,7 @@ type launch struct {
 // Start launches an agent in a new pane. It is not yet ready when Start returns.
 func (r *Roster) Start(profile Profile, place mux.Place, env environ.Env) (*Member, error) {
 	return r.admit(profile, env, func(m *Member) error {
-		l, err := m.prepare()
+		l, err := m.prepareInWorktree()
 		if err != nil {
 			return err
 		}
@@ -115,7 +115,7 @@ func (m *Member) Wake(ctx context.Context, env environ.Env) (*dispatch.Agent, er
 		}
 		return m.Agent()
 	}
-	l, err := m.prepare()
+	l, err := m.prepareInWorktree()
 	if err != nil {
 		return nil, err
 	}

@@ -30,6 +30,8 @@ type Profile struct {
 	Vars []string `json:"vars,omitempty"`
 	Run  string   `json:"run,omitempty"`
 	Task string   `json:"task,omitempty"`
+	// Checkout is set if Dir is a worktree that stands in for that checkout of the user's.
+	Checkout string `json:"checkout,omitempty"`
 	// Session is the conversation to resume. It is set once there is one, after the first turn.
 	Session string `json:"session,omitempty"`
 

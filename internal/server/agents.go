@@ -11,6 +11,7 @@ import (
 	"muster/internal/mux"
 	"muster/internal/roster"
 	"muster/panes"
+	"muster/worktree"
 )
 
 func (s *server) routeAgents(r *api.Router) {
@@ -56,6 +57,7 @@ func (s *server) startAgent(ctx context.Context, caller api.Caller, req api.Agen
 	}
 	place := mux.Place{Workspace: s.here(caller)}
 	if req.Worktree != "" {
+		profile.Checkout, _ = worktree.Top(caller.Dir) // outside a checkout there is none to leave
 		tree, err := s.namedWorktree(ctx, caller, req.Worktree)
 		if err != nil {
 			return api.AgentResult{}, err
