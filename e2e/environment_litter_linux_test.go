@@ -9,14 +9,12 @@ import (
 	"muster/internal/testkit/sandbox"
 )
 
-// serveAsOrdinaryUser starts a server that file modes bind. For root, that takes a namespace in which it is user 1000.
+// serveAsOrdinaryUser starts the server in a namespace where it is user 1000, so that file modes bind it while the test stays root.
 func serveAsOrdinaryUser(t *testing.T, s *sandbox.Sandbox) {
 	t.Helper()
 	start := s.Cmd("muster", "server", "start")
-	if os.Getuid() == 0 {
-		ids := []syscall.SysProcIDMap{{ContainerID: 1000, HostID: 0, Size: 1}}
-		start.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER, UidMappings: ids, GidMappings: ids}
-	}
+	ids := []syscall.SysProcIDMap{{ContainerID: 1000, HostID: 0, Size: 1}}
+	start.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER, UidMappings: ids, GidMappings: ids}
 	if out, err := start.CombinedOutput(); start.ProcessState == nil {
 		t.Skipf("root cannot play an ordinary user here: %v", err)
 	} else if err != nil {
@@ -26,12 +24,15 @@ func serveAsOrdinaryUser(t *testing.T, s *sandbox.Sandbox) {
 
 func TestReadOnlyLitterFailsNoOtherTask(t *testing.T) {
 	t.Parallel()
+	sandbox.AsUser(t, readOnlyLitter)
+}
+
+func readOnlyLitter(t *testing.T) {
 	const litter = "mkdir -p left/over cache/x && touch left/over/file cache/x/file && chmod 0 left/over && chmod 500 cache/x src"
 	s := sandbox.New(t, sandbox.WithFiles(map[string]string{
 		".gitignore": "cache/\n", "src/a": "",
 		"check.sh": "set -e; rm -rf cache; touch src/b; test ! -e left; if [ -e bad ]; then " + litter + "; exit 1; fi\n",
 	}), sandbox.WithSettings(`check = "sh check.sh"`))
-	serveAsOrdinaryUser(t, s)
 	s.JSON("run", "First"+sandbox.Script("", "write bad x", "commit Break it", "finish done Broke it")+sandbox.Script("turn=2", "finish failed I give up")).Exits(1)
 	run, _ := soleRun(t, s.JSON("run", "Second"+sandbox.Script("",
 		"sh mkdir -p cache/y && touch cache/y/file && chmod 500 cache/y", "write good x", "commit Add it", "finish done Added")).OK())

@@ -34,7 +34,7 @@ func TestMiseTrustsWhatItTrustsInTheCheckout(t *testing.T) {
 
 func TestMiseThatDoesNotTrustTheCheckoutIsNamedFirst(t *testing.T) {
 	t.Parallel()
-	s := withMise(t, "mise run test")
+	s := withMise(t, "mise env")
 	wantText(t, "the warning", saidFirst(s.JSON("run", "Do it").Exits(1)), "mise trust")
 	wantNoVerdict(t, s, "run `mise trust`")
 }

@@ -44,7 +44,7 @@ func For(ctx context.Context, env environ.Env, m Move) (environ.Env, error) {
 	// An agent must be able to start in a worktree whose index is damaged, and mend it.
 	c.landmarks, _ = worktree.GitIn(m.Worktree, env).Files(ctx, slices.Concat(pythonManifests(), miseConfigs(), []string{envrc})...)
 	c.env = c.places.moveVariables(forgetLoaders(env), onDisk)
-	for _, step := range []func(context.Context) error{c.virtualenv, c.imports, c.goWork, c.linkedPrograms, c.linkedPackages, c.mise, c.direnv} {
+	for _, step := range []func(context.Context) error{c.virtualenv, c.imports, c.goWork, c.linkedPrograms, c.linkedPackages, c.mise, c.miseState, c.direnv} {
 		if err := step(ctx); err != nil {
 			return nil, fmt.Errorf("carrying your environment over to %s: %w", m.Worktree, err)
 		}
@@ -120,7 +120,7 @@ func (c *carrier) prepend(variable, dir string) {
 	c.env = c.env.With(variable + "=" + joinList(append([]string{dir}, filepath.SplitList(c.env.Get(variable))...)))
 }
 
-// having lists the landmarks with one of the names.
+// having lists the files that have one of the names, which may include the folder above.
 func having(files, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
 		return !slices.ContainsFunc(names, func(name string) bool {

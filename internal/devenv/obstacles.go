@@ -27,7 +27,7 @@ func Warnings(ctx context.Context, env environ.Env, checkout, setup string, chec
 	git := worktree.GitIn(checkout, env)
 	configs, _ := filepath.Glob(filepath.Join(checkout, "*mise*.toml")) // it only leads to advice
 	if runs(commands, "mise") && len(having(configs, miseConfigs())) > 0 && !miseTrusts(ctx, env, checkout) {
-		warnings = append(warnings, "mise does not trust your checkout, so it will not trust a worktree either; run `mise trust` in "+checkout)
+		warnings = append(warnings, "mise does not trust your checkout, so it may refuse a worktree too; run `mise trust` in "+checkout)
 	}
 	if file := filepath.Join(checkout, envrc); runs(commands, "direnv") && shapeOf(file) != absent && !direnvAllows(ctx, env, file) {
 		warnings = append(warnings, "direnv does not allow your .envrc, so it will not allow a worktree's either; run `direnv allow` in "+checkout)

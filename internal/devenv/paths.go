@@ -83,7 +83,7 @@ func (p places) moveVariables(env environ.Env, d disk) environ.Env {
 		switch {
 		case !strings.Contains(value, "/") || stays(name):
 			moved[i] = entry
-		case strings.HasSuffix(name, "PATH") && (strings.Contains(value, ":") || !strings.Contains(name, "_")) || name == "NODE_PATH" || name == "PERL5LIB" || name == "RUBYLIB":
+		case isSearchPath(name, value):
 			moved[i] = name + "=" + p.moveList(value, d)
 		default:
 			moved[i] = name + "=" + p.moveValue(name, value, d)
@@ -92,9 +92,15 @@ func (p places) moveVariables(env environ.Env, d disk) environ.Env {
 	return moved
 }
 
+// isSearchPath tells PYTHONPATH and LD_LIBRARY_PATH=a:b from KEY_PATH=a, which names one file.
+func isSearchPath(name, value string) bool {
+	return slices.Contains([]string{"NODE_PATH", "PERL5LIB", "RUBYLIB"}, name) ||
+		strings.HasSuffix(name, "PATH") && (strings.Contains(value, ":") || !strings.Contains(name, "_"))
+}
+
 // stays tells the variables that are about the session, or that have a step of their own.
 func stays(name string) bool {
-	return slices.Contains([]string{"HOME", "TMPDIR", "SHELL", "OLDPWD", "_", "GOWORK", "VIRTUAL_ENV", "PYTHONHOME", "DIRENV_CONFIG"}, name) ||
+	return slices.Contains([]string{"HOME", "TMPDIR", "SHELL", "OLDPWD", "_", "GOWORK", "VIRTUAL_ENV", "PYTHONHOME", "DIRENV_CONFIG", "MISE_STATE_DIR"}, name) ||
 		slices.ContainsFunc([]string{"MUSTER_", "GIT_", "XDG_", "CONDA_"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 

@@ -1,6 +1,7 @@
 package devenv
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -92,6 +93,25 @@ func (c *carrier) mise(ctx context.Context) error {
 	return nil
 }
 
+// miseState gives mise a state folder of the worktree's own, which starts with the user's decisions.
+// `mise run` adds to those by itself, and the user's are not a run's to change.
+func (c *carrier) miseState(context.Context) error {
+	const dir = ownDir + "/mise"
+	theirs := toolDir(c.env, "MISE_STATE_DIR", "XDG_STATE_HOME", ".local/state", "mise")
+	if len(having(c.landmarks, miseConfigs())) == 0 || theirs == c.abs(dir) {
+		return nil
+	}
+	err := c.hide(dir)
+	for _, list := range []string{"trusted-configs", "ignored-configs"} {
+		decisions, _ := os.ReadDir(filepath.Join(theirs, list)) // absent until the first
+		for _, decision := range decisions {
+			err = errors.Join(err, c.link(path.Join(dir, list, decision.Name()), filepath.Join(theirs, list, decision.Name())))
+		}
+	}
+	c.env = c.env.With("MISE_STATE_DIR=" + c.abs(dir))
+	return err
+}
+
 // direnvAllowed is how `direnv status` puts it: with "true" before version 2.33, and with 0 since.
 var direnvAllowed = regexp.MustCompile(`(?m)^Found RC allowed (true|0)$`)
 
@@ -106,7 +126,7 @@ func direnvAllows(ctx context.Context, env environ.Env, file string) bool {
 // direnv gets a configuration folder of the worktree's own: the user's, with a longer list of allowed files.
 func (c *carrier) direnv(ctx context.Context) error {
 	const dir = ownDir + "/direnv"
-	theirs := direnvConfig(c.env)
+	theirs := toolDir(c.env, "DIRENV_CONFIG", "XDG_CONFIG_HOME", ".config", "direnv")
 	if theirs == c.abs(dir) {
 		return nil
 	}
@@ -133,14 +153,9 @@ func (c *carrier) direnv(ctx context.Context) error {
 		c.link(dir+"/lib", resolve(filepath.Join(theirs, "lib"))))
 }
 
-func direnvConfig(env environ.Env) string {
-	if dir := env.Get("DIRENV_CONFIG"); dir != "" {
-		return dir
-	}
-	if dir := env.Get("XDG_CONFIG_HOME"); dir != "" {
-		return filepath.Join(dir, "direnv")
-	}
-	return filepath.Join(env.Get("HOME"), ".config", "direnv")
+// toolDir finds a tool's folder: by its own variable, by XDG's, or at XDG's default under the home folder.
+func toolDir(env environ.Env, own, xdg, fallback, tool string) string {
+	return cmp.Or(env.Get(own), filepath.Join(cmp.Or(env.Get(xdg), filepath.Join(env.Get("HOME"), fallback)), tool))
 }
 
 // allowMore adds files to the whitelist of a direnv.toml.
