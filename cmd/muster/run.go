@@ -58,6 +58,11 @@ func (c *cli) workCommand(name, short string, detach bool) *cobra.Command {
 		if schema {
 			return c.printAnswerSchema(ctx, req)
 		}
+		if !dry && file != "-" {
+			if err := c.offerSettings(ctx); err != nil {
+				return err
+			}
+		}
 		if !detach {
 			req.Timeout = cmp.Or(req.Timeout, duration.Duration(defaultRunTime))
 		}

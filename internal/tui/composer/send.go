@@ -15,8 +15,18 @@ import (
 )
 
 func start(h *ui.Host, req api.WorkRequest, receipt func(string, error)) {
-	req.Attended = true
-	ui.Try(h, api.WorkStart, req, func(cursor api.Cursor, err error) { awaitDelivery(h, cursor, err, receipt) })
+	// A preview would refuse tasks of the board that have to wait for others.
+	req.Attended, req.Previewed = true, req.Text != ""
+	ui.Try(h, api.WorkStart, req, func(cursor api.Cursor, err error) {
+		warnings := cursor.Warnings
+		cursor.Warnings = nil
+		awaitDelivery(h, cursor, err, func(line string, err error) {
+			if len(warnings) > 0 {
+				line += " But " + strings.Join(warnings, "; ") + "."
+			}
+			receipt(line, err)
+		})
+	})
 }
 
 // awaitDelivery follows tasks until their agents have confirmed their briefings, or cannot yet.
