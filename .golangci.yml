@@ -26,7 +26,7 @@ linters:
     depguard:
       rules:
         primitives:
-          files: ["**/collect/**", "**/detect/**", "**/dispatch/**", "**/fault/**", "**/panes/**", "**/roles/**", "**/worktree/**", "!$test"]
+          files: ["**/collect/**", "**/confine/**", "**/detect/**", "**/dispatch/**", "**/fault/**", "**/panes/**", "**/roles/**", "**/worktree/**", "!$test"]
           deny:
             - pkg: muster/internal
               desc: top-level packages take plain values from their callers
