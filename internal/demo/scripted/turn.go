@@ -94,6 +94,10 @@ func (t *turn) perform(step script.Step) error {
 		t.show(said, step.Text)
 	case script.Shell:
 		return t.shell(step.Text)
+	case script.Read:
+		t.show(acted, "Read "+step.Path)
+		_, err := os.ReadFile(step.Path)
+		return err
 	case script.Write:
 		t.show(acted, "Write "+step.Path)
 		return errors.Join(os.MkdirAll(filepath.Dir(step.Path), 0o777), os.WriteFile(step.Path, []byte(step.Text), 0o666))

@@ -43,6 +43,8 @@ type Record struct {
 	// submitted: a retried request adds none. Text that a CLI injects is left out.
 	Prompts []string
 	Results []Result
+	// Heard is all that came with those results, what a CLI's hooks add included.
+	Heard []string
 	// Models has the model asked for with each of Prompts.
 	Models []string
 	// Responses counts those completed, Failures those failed on purpose, and
@@ -108,6 +110,7 @@ func (s *Server) Record() Record {
 	defer s.mu.Unlock()
 	r := s.model.record
 	r.Prompts, r.Results, r.Models = slices.Clone(r.Prompts), slices.Clone(r.Results), slices.Clone(r.Models)
+	r.Heard = slices.Clone(r.Heard)
 	return r
 }
 

@@ -61,6 +61,7 @@ func (m *model) reply(c conversation) reply {
 	for _, out := range c.outputs {
 		if p := m.calls[out.callID]; p != nil {
 			at = m.resume(p, out)
+			m.record.Heard = append(append(m.record.Heard, out.text), c.remarks...)
 		}
 	}
 	if parked := m.parked[c.dir]; parked != nil && c.notified {

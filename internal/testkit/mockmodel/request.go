@@ -72,7 +72,8 @@ type conversation struct {
 	// What has come since the model last spoke.
 	prompts  []prompt
 	outputs  []output
-	notified bool // of the end of a background task
+	remarks  []string // what the CLI added by itself
+	notified bool     // of the end of a background task
 }
 
 type prompt struct {
@@ -87,7 +88,7 @@ type output struct {
 }
 
 var (
-	workingDirectory = regexp.MustCompile(`(?:Primary|Current) working directory: (.+)|<cwd>\s*(.+?)\s*</cwd>`)
+	workingDirectory = regexp.MustCompile(`(?:Primary|Current) working directory: (.+?)(?m: \(was /|$)|<cwd>\s*(.+?)\s*</cwd>`)
 	injected         = regexp.MustCompile(`^\s*(<(system-reminder|environment_context|turn_aborted|task-notification)>|\[Request interrupted|# AGENTS\.md instructions)`)
 	commandFailed    = regexp.MustCompile(`(?m)^(Process exited with code|Exit code:) [1-9]|^(exec_command failed|apply_patch verification failed|patch rejected|unsupported)`)
 )
@@ -100,7 +101,7 @@ func (r request) conversation() conversation {
 	for _, message := range slices.Concat(r.Messages, r.Input) {
 		c.tools.add(message.Tools)
 		if message.byModel() {
-			c.prompts, c.outputs, c.notified = nil, nil, false
+			c.prompts, c.outputs, c.remarks, c.notified = nil, nil, nil, false
 			continue
 		}
 		if strings.HasSuffix(message.Type, "_call_output") {
@@ -113,6 +114,7 @@ func (r request) conversation() conversation {
 				c.outputs = append(c.outputs, output{part.ToolUseID, part.Content.text(), part.IsError})
 			case message.Role != "user" || injected.MatchString(part.Text):
 				c.findDir(part.Text)
+				c.remarks = append(c.remarks, part.Text)
 				c.notified = c.notified || strings.Contains(part.Text, "<task-notification>")
 			case part.Text != "":
 				place = sha256.Sum256(append(place[:], c.dir+strings.TrimSpace(part.Text)...))

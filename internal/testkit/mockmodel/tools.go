@@ -58,6 +58,8 @@ func (t toolset) perform(step script.Step, dir string) []call {
 	switch step.Action {
 	case script.Shell:
 		return []call{t.shell(step.Text)}
+	case script.Read:
+		return []call{t.read(path)}
 	case script.Write, script.Edit:
 		if _, err := os.Stat(path); err == nil && t.claude() {
 			return []call{t.read(path), t.change(step, path)} // claude refuses to change a file unread

@@ -14,6 +14,7 @@
 //
 //	say TEXT               print TEXT
 //	sh COMMAND             run a shell command
+//	read PATH              read a file
 //	write PATH TEXT        write TEXT and a final newline; \n, \t and \\ are escapes
 //	edit PATH OLD => NEW   replace the first OLD, with the same escapes
 //	rm PATH                git rm

@@ -18,6 +18,7 @@ type Action int
 const (
 	Say        Action = iota // Text
 	Shell                    // Text
+	Read                     // Path
 	Write                    // Path, Text
 	Edit                     // Path, Old, Text
 	Resolve                  // none: see Resolutions
@@ -64,6 +65,7 @@ func verbs() map[string]verb {
 		"sleep": timed(Sleep), "stream": timed(Stream), "background": timed(Background),
 		"write": write, "edit": edit, "error": fail, "exit": exit,
 		"resolve": func(_, _ string) ([]Step, error) { return []Step{{Action: Resolve}}, nil },
+		"read":    func(path, _ string) ([]Step, error) { return []Step{{Action: Read, Path: path}}, nil },
 		"rm":      func(path, _ string) ([]Step, error) { return []Step{command("git", "rm", path)}, nil },
 		"commit": func(message, _ string) ([]Step, error) {
 			return []Step{command("git", "add", "-A"), command("git", "commit", "-m", message)}, nil
