@@ -2,6 +2,7 @@ package detect
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 )
 
@@ -25,9 +26,17 @@ type Kind struct {
 	Effort  []string `toml:"effort,omitempty" json:"effort,omitempty"`   // {effort}
 	Trust   []string `toml:"trust,omitempty" json:"trust,omitempty"`     // trusts {root} for this launch alone
 
+	Unattended []string `toml:"unattended,omitempty" json:"unattended,omitempty"` // turns off the tools that need a person
+
 	// Instructions are the files of a checkout that it reads unasked. Those that git ignores are copied into
 	// its worktrees. A bare name counts in any folder, and a path with a slash is a file or folder from the top.
 	Instructions []string `toml:"instructions,omitempty" json:"instructions,omitempty"`
+
+	// State are the folders and files that it must be able to write when it is confined. One may start with
+	// ~ or ${NAME:-default}. Watched are its settings and hooks, within the first of them.
+	State    []string `toml:"state,omitempty" json:"state,omitempty"`
+	Watched  []string `toml:"watched,omitempty" json:"watched,omitempty"`
+	HomeFile HomeFile `toml:"home_file,omitempty" json:"home_file,omitzero"`
 
 	Permissions Grants   `toml:"permissions,omitempty" json:"permissions,omitzero"`
 	Hooks       Hooks    `toml:"hooks,omitempty" json:"hooks,omitzero"`
@@ -35,12 +44,21 @@ type Kind struct {
 	Rules       []Rule   `toml:"rules,omitempty" json:"rules,omitempty"`
 }
 
-// Grants holds the arguments for each permission level. Those after Full apply
-// at the work level only, once for each value.
+// HomeFile is state that a CLI keeps as JSON directly in the home folder, and replaces by rename.
+type HomeFile struct {
+	Path string `toml:"path,omitempty" json:"path,omitempty"`
+	// MovedBy is the variable that names another folder for it, and for the first of State.
+	MovedBy string `toml:"moved_by,omitempty" json:"moved_by,omitempty"`
+}
+
+// Grants holds the arguments for each permission level. Those after Confined go
+// with Work, once for each value.
 type Grants struct {
 	Ask  []string `toml:"ask,omitempty" json:"ask,omitempty"`
 	Work []string `toml:"work,omitempty" json:"work,omitempty"`
 	Full []string `toml:"full,omitempty" json:"full,omitempty"`
+	// Confined, if it is set, lets any command run. It replaces Work unless muster cannot confine the agent.
+	Confined []string `toml:"confined,omitempty" json:"confined,omitempty"`
 
 	Allow           []string `toml:"allow,omitempty" json:"allow,omitempty"`                       // lets it run {command}, where * matches anything
 	Writable        []string `toml:"writable,omitempty" json:"writable,omitempty"`                 // lets it edit under {dir}
@@ -63,6 +81,11 @@ const (
 type Hooks struct {
 	Style  HookStyle         `toml:"style,omitempty" json:"style,omitempty"`
 	Events map[string]Moment `toml:"events,omitempty" json:"events,omitempty"`
+	// Tools are the events before and after a tool call, by which muster explains refusals and watches settings.
+	Tools []string `toml:"tools,omitempty" json:"tools,omitempty"`
+	// Approve goes with permissions.confined, for a CLI that still asks about some commands. The hook for
+	// an ask then answers in place of a dialog: yes if one of these matches its payload, and otherwise no.
+	Approve []string `toml:"approve,omitempty" json:"approve,omitempty"`
 }
 
 // Composer finds the box that prompts are typed in, by patterns for single rows.
@@ -118,6 +141,11 @@ func (k Kind) validate() error {
 	for event, moment := range k.Hooks.Events {
 		if err := oneOf("hooks.events."+event, moment, OnStart, OnSubmit, OnWork, OnAsk, OnStop, OnInterrupt, OnFail); err != nil {
 			return err
+		}
+	}
+	for i, pattern := range k.Hooks.Approve {
+		if _, err := regexp.Compile(pattern); err != nil {
+			return fmt.Errorf("hooks.approve[%d]: %w", i, err)
 		}
 	}
 	if c := k.Composer; c != (Composer{}) && (c.Bottom == "" || c.Top+c.Prompt == "") {

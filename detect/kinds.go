@@ -72,6 +72,9 @@ func (ks Kinds) Overlay(user map[string]Kind) (Kinds, error) {
 			kind = ks[like]
 			kind.Processes = nil // those are still the original's
 		}
+		if user[name].Permissions.Work != nil {
+			kind.Permissions.Confined = nil // which would pass over the user's own rules
+		}
 		override(reflect.ValueOf(&kind).Elem(), reflect.ValueOf(user[name]))
 		kind.Name = name
 		if err := kind.validate(); err != nil {

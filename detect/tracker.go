@@ -13,6 +13,8 @@ const (
 	// stillTime is how long a screen must stand before it alone can end a turn.
 	// Any spinner, recognised or not, moves faster.
 	stillTime = 600 * time.Millisecond
+	// answerTime is longer than a hook may take to answer a request for permission.
+	answerTime = 5 * time.Second
 	// startTime is how long an unrecognised screen counts as starting.
 	startTime = 15 * time.Second
 )
@@ -53,6 +55,9 @@ type Tracker struct {
 
 	reading  Reading
 	trailing bool
+
+	asking  State // as the evidence has it
+	askedAt time.Time
 
 	born       time.Time
 	reportedAt time.Time // the latest report
@@ -135,9 +140,20 @@ func (t *Tracker) Update(now time.Time) (State, []Edge) {
 	} else {
 		t.state = t.fromHooksAndScreen(now)
 	}
+	t.awaitAnswer(now)
 	edges := t.edges
 	t.edges = nil
 	return t.state, edges
+}
+
+// awaitAnswer passes over a request for permission that a hook is about to answer. The CLI reports it all the same.
+func (t *Tracker) awaitAnswer(now time.Time) {
+	if t.state != t.asking {
+		t.asking, t.askedAt = t.state, now
+	}
+	if len(t.reader.kind.Hooks.Approve) > 0 && t.state.Reason == Permission && t.memory.InTurn && !t.passed(t.askedAt, answerTime, now) {
+		t.state = State{Status: Working}
+	}
 }
 
 // passed reports whether d has gone by since an event, and if not, asks for an

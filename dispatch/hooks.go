@@ -30,6 +30,9 @@ func (l Launch) hookArgs() ([]string, error) {
 	}
 	command := shellquote.Join(l.Muster, "hook")
 	events := slices.Sorted(maps.Keys(l.Kind.Hooks.Events))
+	if l.ToolHooks {
+		events = append(events, slices.DeleteFunc(slices.Clone(l.Kind.Hooks.Tools), func(event string) bool { return slices.Contains(events, event) })...)
+	}
 	switch l.Kind.Hooks.Style {
 	case detect.ClaudeHooks:
 		return claudeHooks(command, events), nil
@@ -80,6 +83,7 @@ func (l Launch) piHooks() ([]string, error) {
 		}
 	}
 	file := filepath.Join(l.TempDir, "muster.js")
-	source := fmt.Sprintf("const muster = %s, trustedDir = %s, timeout = %d;\n%s", encode(l.Muster), encode(trustedDir), hookSeconds*1000, piExtension)
+	source := fmt.Sprintf("const muster = %s, trustedDir = %s, timeout = %d, toolHooks = %t;\n%s",
+		encode(l.Muster), encode(trustedDir), hookSeconds*1000, l.ToolHooks && len(l.Kind.Hooks.Tools) > 0, piExtension)
 	return []string{"-e", file}, os.WriteFile(file, []byte(source), 0o600)
 }

@@ -23,7 +23,7 @@ type Permissions string
 // The permission levels.
 const (
 	Ask  Permissions = "ask"  // the CLI's own prompts, which show as blocked
-	Work Permissions = "work" // edit, commit, and run the project's commands
+	Work Permissions = "work" // any command, with writes confined
 	Full Permissions = "full" // anything
 )
 
@@ -46,11 +46,16 @@ type Launch struct {
 	Effort      string
 	Permissions Permissions
 
-	// Granted under Work.
-	Allow       []string // command patterns, where * matches anything
-	Writable    []string // directories
-	Commands    []string // the project's setup and check
-	GitWritable []string // the directories that a commit writes to
+	// AnyCommand is for Work when the CLI need not restrain itself, as when muster confines it.
+	AnyCommand bool
+	// Granted under Work, to a CLI that goes by its own rules.
+	Allow        []string // command patterns, where * matches anything
+	Writable     []string // directories
+	Commands     []string // the project's setup and check, and the programs of its toolchain
+	ToolWritable []string // the directories that git and the toolchain write to
+
+	Unattended bool // nobody will answer a dialog
+	ToolHooks  bool // `muster hook` hears of each tool call
 
 	TrustedRoot string   // the repository, once the user has trusted it
 	Resume      string   // the session to continue
@@ -92,6 +97,9 @@ func (l Launch) Command() (Command, error) {
 	add(kind.Model, "model", l.Model)
 	add(kind.Effort, "effort", l.Effort)
 	add(kind.Trust, "root", l.TrustedRoot)
+	if l.Unattended {
+		c.Argv = append(c.Argv, kind.Unattended...)
+	}
 	if err := l.grant(&c); err != nil {
 		return Command{}, err
 	}
@@ -136,11 +144,15 @@ func (l Launch) grant(c *Command) error {
 		c.Argv = append(c.Argv, grants.Full...)
 		return nil
 	case Work:
+		if l.AnyCommand && len(grants.Confined) > 0 {
+			c.Argv = append(c.Argv, grants.Confined...)
+			return nil
+		}
 		c.Argv = append(c.Argv, grants.Work...)
 	default:
 		return new(Permissions).UnmarshalText([]byte(l.Permissions))
 	}
-	sandbox := slices.Clone(l.GitWritable)
+	sandbox := slices.Clone(l.ToolWritable)
 	if l.TempDir != "" && len(grants.Env) > 0 {
 		cache := filepath.Join(l.TempDir, "cache")
 		if err := os.MkdirAll(cache, 0o700); err != nil {

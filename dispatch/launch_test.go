@@ -23,7 +23,7 @@ func stub(t *testing.T, kind string) Launch {
 	return Launch{
 		Kind: detect.Builtin()[kind], Dir: t.TempDir(), TempDir: t.TempDir(), Env: []string{"PATH=" + bin},
 		Muster: "/my bin/muster", Commands: []string{"npm ci && npm test"}, Allow: []string{"make *"},
-		Writable: []string{"/data"}, GitWritable: []string{"/repo/.git/objects"},
+		Writable: []string{"/data"}, ToolWritable: []string{"/repo/.git/objects"},
 	}
 }
 
@@ -37,7 +37,7 @@ func command(t *testing.T, l Launch) Command {
 func TestOnlyWorkGrantsAnything(t *testing.T) {
 	for kind, grants := range map[string][]string{
 		"claude": {"dontAsk", "Bash(npm ci)", "Bash(npm test *)", "Bash(make *)", "Bash('/my bin/muster' finish *)", "Edit(//data/**)"},
-		"codex":  {"workspace-write", "--add-dir /data", "--add-dir /repo/.git/objects", "GOCACHE="},
+		"codex":  {"workspace-write", "--add-dir /data", "--add-dir /repo/.git/objects", "network_access=true"},
 	} {
 		for _, level := range []Permissions{"", Ask, Work, Full} {
 			l := stub(t, kind)

@@ -28,6 +28,7 @@ const (
 type Spec struct {
 	ID         string
 	Argv       []string // a bare Argv[0] is looked up on the PATH in Env
+	Launcher   []string // if set, a program's path and arguments; it is given Argv, and becomes that program
 	Dir        string   // absolute
 	Env        []string // the whole environment (see CleanEnv); of repeated names, the last counts
 	Cols, Rows int      // zero for the default
@@ -52,6 +53,9 @@ func (s Spec) command() (keeper.Command, error) {
 	}
 	path, err := LookPath(s.Argv[0], s.Dir, s.Env)
 	env := lastOfEach(slices.Concat(s.Env, []string{"PWD=" + s.Dir}))
+	if len(s.Launcher) > 0 {
+		return keeper.Command{Path: s.Launcher[0], Argv: slices.Concat(s.Launcher, []string{path}, s.Argv[1:]), Env: env, Dir: s.Dir}, err
+	}
 	return keeper.Command{Path: path, Argv: s.Argv, Env: env, Dir: s.Dir}, err
 }
 

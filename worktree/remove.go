@@ -30,7 +30,7 @@ func (r *Repo) Remove(ctx context.Context, w Worktree) error {
 		if s.marked(scratchMark) {
 			return s.erase(ctx)
 		}
-		if err := s.proveCommitsStored(ctx); err != nil {
+		if err := cmp.Or(s.proveCommitsStored(ctx), s.keepStash(ctx)); err != nil {
 			return err
 		}
 		if vacant(s.path) {

@@ -31,29 +31,6 @@ func (w Worktree) Exists() bool {
 		!exists(filepath.Join(gitDir, restoringMark)) && !exists(filepath.Join(gitDir, removingMark))
 }
 
-// GitWritable returns the git directories that a sandbox must leave writable for commits
-// on the worktree's branch, and makes sure that they exist. For a branch under muster/
-// they do not reach other branches, unless the repository keeps its refs in a reftable.
-func (w Worktree) GitWritable() ([]string, error) {
-	at, err := locate(w.Path)
-	if err != nil {
-		return nil, err
-	}
-	dirs := []string{at.gitDir, filepath.Join(at.commonDir, "objects")}
-	if reftable := filepath.Join(at.commonDir, "reftable"); exists(reftable) {
-		return append(dirs, reftable), nil
-	}
-	for _, root := range []string{"", "logs"} {
-		// Packing refs removes these folders once they are empty.
-		dir := filepath.Join(at.commonDir, root, path.Dir(heads+w.Branch))
-		if err := os.MkdirAll(dir, 0o777); err != nil {
-			return nil, err
-		}
-		dirs = append(dirs, dir)
-	}
-	return dirs, nil
-}
-
 // WriteBriefFile atomically writes a file in the worktree's [BriefDir], which git
 // ignores, and returns its full path. It follows no link out of the worktree.
 func (w Worktree) WriteBriefFile(name string, content []byte) (string, error) {

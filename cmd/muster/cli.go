@@ -60,6 +60,9 @@ func (c *cli) clientAt(dir string) *api.Client {
 	}
 	p := project.Find(dir, c.env)
 	client := &api.Client{Dial: p.Connect, Caller: api.Caller{Dir: dir, Env: c.env, PID: os.Getpid(), Agent: inRun}}
+	if p.Confined() {
+		client.Caller.Env = c.env.With(environ.ConfinedVariable + "=1")
+	}
 	if place, inside := detect.Inside(c.env.Get); inside && place.Socket == p.Socket() {
 		client.Caller.Pane = place.PaneID
 	}

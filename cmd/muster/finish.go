@@ -3,10 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"muster/collect"
+	"muster/internal/site/gitguard"
 )
 
 func (c *cli) finishCommand() *cobra.Command {
@@ -32,6 +34,10 @@ func (c *cli) finishCommand() *cobra.Command {
 			}
 		}
 		result.Proposals.Note = cmp.Or(note, result.Proposals.Note)
+		// Its git is all plumbing, which the thin git would only slow.
+		if err := os.Setenv(gitguard.PlainVariable, "1"); err != nil {
+			return err
+		}
 		report, err := collect.Finish(ctx, c.dir, result)
 		return show(c, finished{report.Result, report.Commit}, err, func(f finished) {
 			c.say("The result (%s) is committed. End your turn now.", f.Result.Status)

@@ -12,6 +12,7 @@ import (
 	"muster/internal/api"
 	"muster/internal/demo/scripted"
 	"muster/internal/remote"
+	"muster/internal/site"
 	"muster/panes/keeper"
 )
 
@@ -21,10 +22,18 @@ const (
 	maxHook   = 64 << 20
 )
 
-// hookCommand is what agents' hooks run. It must never disturb the agent, so it prints nothing and cannot fail.
+// hookCommand is what agents' hooks run. It must never disturb the agent, so it cannot fail.
 func (c *cli) hookCommand() *cobra.Command {
 	cmd := verb("hook", "Pass an agent's hook event to its server", func(ctx context.Context, _ []string) error {
 		payload, _ := io.ReadAll(io.LimitReader(os.Stdin, maxHook))
+		if call, ok := detect.ParseToolCall(payload); ok {
+			rules, _ := site.RulesOf(c.env) // an agent with none is left alone
+			// The server need only hear of a request that a person will have to answer.
+			if reply := rules.ToolHook(call); reply != nil || call.Event != detect.AskForTool && rules.Mode != site.Free {
+				_, _ = c.out.Write(reply)
+				return nil
+			}
+		}
 		place, inside := detect.Inside(c.env.Get)
 		if hook, err := detect.ParseHook(payload); err == nil && inside {
 			ctx, cancel := context.WithTimeout(ctx, hookBound)

@@ -12,6 +12,9 @@ import (
 )
 
 func main() {
+	if status, done := underRules(os.Args[1:]); done {
+		os.Exit(status)
+	}
 	c := newCLI()
 	cmd, err := c.root(os.Args[1:]...).ExecuteContextC(context.Background())
 	if err != nil && !c.parsed {

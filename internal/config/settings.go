@@ -49,17 +49,19 @@ type Settings struct {
 	Permissions dispatch.Permissions `toml:"permissions"`
 	Allow       []string             `toml:"allow"`
 	Writable    []string             `toml:"writable"`
+	Readable    []string             `toml:"readable"`
 	Land        Land                 `toml:"land"`
 	Review      *bool                `toml:"review"`
 	Parallel    int                  `toml:"parallel"`
 	Scrollback  int                  `toml:"scrollback"`
 
-	Limits Limits                 `toml:"limits"`
-	Gates  []task.Gate            `toml:"gates"`
-	Agents map[string]detect.Kind `toml:"agents"`
-	Seats  roles.Seats            `toml:"seats"`
-	Fleet  Fleet                  `toml:"fleet"`
-	Roles  map[string]Role        `toml:"roles"`
+	Confine Confine                `toml:"confine"`
+	Limits  Limits                 `toml:"limits"`
+	Gates   []task.Gate            `toml:"gates"`
+	Agents  map[string]detect.Kind `toml:"agents"`
+	Seats   roles.Seats            `toml:"seats"`
+	Fleet   Fleet                  `toml:"fleet"`
+	Roles   map[string]Role        `toml:"roles"`
 
 	Spending
 	Session Session            `toml:"session"`
@@ -70,6 +72,12 @@ type Settings struct {
 	Flow  task.Flow    `toml:"-"`
 	// LandChosen is set if a file gives land, rather than the default.
 	LandChosen bool `toml:"-"`
+}
+
+// Confine says whose writes muster confines.
+type Confine struct {
+	Agents   bool `toml:"agents"`   // at the level work
+	Commands bool `toml:"commands"` // the setup and checks
 }
 
 // Limits bound every part of a run.
@@ -96,6 +104,7 @@ func defaults() Settings {
 	return Settings{
 		Spending:   defaultSpending(),
 		Land:       LandAsk,
+		Confine:    Confine{Agents: true, Commands: true},
 		Parallel:   3,
 		Scrollback: 10_000,
 		Fleet:      defaultFleet(),

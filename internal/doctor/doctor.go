@@ -57,6 +57,7 @@ func Examine(ctx context.Context, dir string, env environ.Env) Report {
 	v.debris(ctx)
 	v.readSettings()
 	v.agents(ctx)
+	v.confinement()
 	v.server(ctx)
 	if loop := v.project.Crashing(); loop != nil {
 		v.flag("crashes", Failure, loop)

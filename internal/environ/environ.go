@@ -32,6 +32,25 @@ func (e Env) With(entries ...string) Env {
 	return merged
 }
 
+// Without returns a copy that lacks the named variables.
+func (e Env) Without(keys ...string) Env {
+	return slices.DeleteFunc(slices.Clone(e), func(entry string) bool {
+		key, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(keys, key)
+	})
+}
+
+// The variables of a process that muster restrains.
+const (
+	// RulesVariable names the folder that holds its rules.
+	RulesVariable = "MUSTER_RULES"
+	// ConfinedVariable is 1 if the kernel enforces them.
+	ConfinedVariable = "MUSTER_CONFINED"
+)
+
+// Confined reports whether this is the environment of a process that muster confines.
+func (e Env) Confined() bool { return e.Get(ConfinedVariable) == "1" }
+
 // MarshalJSON sends bytes, as JSON strings would mangle values that are not UTF-8.
 func (e Env) MarshalJSON() ([]byte, error) {
 	return json.Marshal([]byte(strings.Join(e, "\x00")))

@@ -9,7 +9,7 @@ import (
 
 	"muster/internal/pulse"
 	"muster/internal/record"
-	"muster/internal/shell"
+	"muster/internal/site"
 )
 
 // benches are muster's own worktrees, in which commits are checked. An agent's
@@ -47,7 +47,7 @@ type bench struct {
 	worker             *worker
 	gate, path, commit string
 	// broken is the failure of the setup, after which nothing can be known.
-	broken *shell.Result
+	broken *site.Result
 }
 
 // atBench calls use with a bench at a commit.
@@ -76,12 +76,16 @@ func (b *bench) set(ctx context.Context, commit string) error {
 		return err
 	}
 	b.worker.doing("running setup: %s", b.worker.settings.Setup)
-	result, err := b.worker.command(b.worker.settings.Setup, b.path).Run(ctx)
+	result, err := b.run(ctx, b.worker.settings.Setup)
 	if result.Exit != 0 {
 		result.Output = "The setup `" + b.worker.settings.Setup + "` failed:\n" + result.Output
 		b.broken = &result
 	}
 	return err
+}
+
+func (b *bench) run(ctx context.Context, line string) (site.Result, error) {
+	return b.worker.Site.Run(ctx, b.worker.command(line, b.path), b.worker.settings)
 }
 
 // try runs a command once.
@@ -96,7 +100,7 @@ func (b *bench) try(ctx context.Context, line string) (record.Evidence, error) {
 		return evidence, nil
 	}
 	b.worker.doing("running %s", line)
-	result, err := b.worker.command(line, b.path).Run(ctx)
+	result, err := b.run(ctx, line)
 	evidence.Exit, evidence.Output = result.Exit, result.Output
 	switch {
 	case result.Exit == 0:

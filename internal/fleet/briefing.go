@@ -27,6 +27,7 @@ func (s *session) nextTurn(message string) error {
 	tree, o := s.trees.of(s.task), s.job.get()
 	b.Context, b.Message, b.Folder = strings.TrimSpace(b.Context+"\n\n"+s.context), message, folderWithin(o.Dir)
 	b.Attended, b.NeedsVerdict = o.Options.Attended, s.needsVerdict
+	b.Limits = limitsOf(s.Site.AgentMode(s.permissions(), s.settings, s.batch.env))
 	text, err := b.Text()
 	if err != nil {
 		return err

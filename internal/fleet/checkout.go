@@ -7,7 +7,9 @@ import (
 
 	"muster/fault"
 	"muster/internal/backlog"
+	"muster/internal/config"
 	"muster/internal/shell"
+	"muster/internal/site"
 	"muster/internal/task"
 	"muster/worktree"
 )
@@ -106,17 +108,20 @@ func (w *worker) setUp(ctx context.Context) error {
 			slog.Warn("cannot reuse dependencies", "task", w.task.ID, "error", err)
 		}
 		w.doing("running setup: %s", w.settings.Setup)
-		if err := runSetup(ctx, w.command(w.settings.Setup, w.trees.of(w.task).Path)); err != nil {
+		if err := runSetup(ctx, w.Site, w.command(w.settings.Setup, w.trees.of(w.task).Path), w.settings); err != nil {
 			return err
 		}
 	}
 	return w.job.set(func(o *order) { o.SetUp = true })
 }
 
-func runSetup(ctx context.Context, setup shell.Command) error {
-	result, err := setup.Run(ctx)
+func runSetup(ctx context.Context, at *site.Site, setup shell.Command, settings config.Settings) error {
+	result, err := at.Run(ctx, setup, settings)
 	if err != nil || result.Exit == 0 {
 		return err
+	}
+	if result.Refusal != "" {
+		return fault.New(SetupFailed, "the setup `%s` failed: %s", setup.Line, result.Refusal).WithHint("change that setting or the `setup`, then try again")
 	}
 	return fault.New(SetupFailed, "the setup `%s` failed with status %d: %s", setup.Line, result.Exit, shell.LastLines(result.Output, 10)).
 		WithHint("mend the `setup` setting, then try again")

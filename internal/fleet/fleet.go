@@ -32,6 +32,7 @@ import (
 	"muster/internal/pulse"
 	"muster/internal/roster"
 	"muster/internal/seating"
+	"muster/internal/site"
 	"muster/internal/store"
 	"muster/panes"
 	"muster/worktree"
@@ -45,6 +46,7 @@ type Config struct {
 	Host    *panes.Host
 	Mux     *mux.Mux
 	Roster  *roster.Roster
+	Site    *site.Site
 	Changes *pulse.Pulse
 	// Settings reads the settings that a client with the environment would have.
 	Settings func(environ.Env) (config.Settings, error)
@@ -60,6 +62,7 @@ type workshop struct {
 	Store    *store.Store
 	Mux      *mux.Mux
 	Roster   *roster.Roster
+	Site     *site.Site
 	Changes  *pulse.Pulse
 	Settings func(environ.Env) (config.Settings, error)
 
@@ -94,7 +97,7 @@ type Fleet struct {
 func Open(ctx context.Context, c Config) (*Fleet, error) {
 	envs := &Envs{keeper: c.Host, own: c.Env}
 	shop := &workshop{
-		Project: c.Project, Repo: c.Repo, Store: c.Store, Mux: c.Mux, Roster: c.Roster, Changes: c.Changes, Settings: c.Settings,
+		Project: c.Project, Repo: c.Repo, Store: c.Store, Mux: c.Mux, Roster: c.Roster, Site: c.Site, Changes: c.Changes, Settings: c.Settings,
 		jobs: &registry{orders: store.DocumentsOf[order](c.Store, "job"), envs: envs, changes: c.Changes, jobs: map[string]*job{}},
 		runs: runs{c.Store}, trees: trees{c.Project, c.Roster}, benches: benches{taken: map[int]bool{}}, landing: make(chan struct{}, 1),
 	}

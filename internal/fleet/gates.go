@@ -170,7 +170,7 @@ func (w *worker) actOn(ctx context.Context, f finding) error {
 	case left:
 		return w.moveTo(task.Active)
 	case w.job.get().BaseWasRed:
-		return held(task.Failed, "%s, and it fails on %s without this change too; mend that, then run `muster retry %s`", problem, w.task.Base, w.task.ID)
+		return held(task.Failed, "%s, and it fails on %s without this change too; mend that, then run `muster retry %s`%s", problem, w.task.Base, w.task.ID, w.confinedHint())
 	}
 	if err := w.job.set(func(o *order) { o.BaseWasRed = true }); err != nil {
 		return err

@@ -174,6 +174,7 @@ func (w *worker) finish(ctx context.Context, commit string) error {
 	if err := w.trees.tearDown(ctx, w.repo, w.task); err != nil {
 		w.tell(record.EventWarning, "its worktree stays: %s", describe(err))
 	}
+	_ = w.Site.Forget(w.task.ID) // a few lines of notes
 	if commit == "" {
 		w.tell(record.EventLanded, "done, with nothing to land")
 	} else {

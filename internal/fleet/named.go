@@ -37,7 +37,7 @@ func (f *Fleet) Worktree(ctx context.Context, caller api.Caller, name string) (w
 	if _, _, err := r.repo.Create(ctx, worktree.Spec{Path: tree.Path, Branch: tree.Branch, Start: base, From: caller.Dir, Personal: instructions(r.settings)}); err != nil || r.settings.Setup == "" {
 		return tree, err
 	}
-	err = runSetup(ctx, carried(shell.Command{Line: r.settings.Setup, Dir: tree.Path, Env: r.env, Bound: r.settings.Limits.Command.Or(0)}, move))
+	err = runSetup(ctx, f.Site, carried(shell.Command{Line: r.settings.Setup, Dir: tree.Path, Env: r.env, Bound: r.settings.Limits.Command.Or(0)}, move), r.settings)
 	if err != nil {
 		_ = r.repo.Remove(context.WithoutCancel(ctx), tree) // so that the next try sets it up again
 	}

@@ -106,6 +106,9 @@ func (r *request) surprises(ctx context.Context) (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("your uncommitted changes (%s) are left out; --with-changes takes a copy along", worktree.Name(dirty)))
 		}
 	}
+	for _, notice := range r.Site.Notices(r.settings, r.env) {
+		warnings = append(warnings, describe(notice))
+	}
 	suggested := worktree.Suggest(r.Repo.Root)
 	if r.settings.Setup == "" && suggested.Setup != "" {
 		warnings = append(warnings, fmt.Sprintf("a new worktree has no dependencies installed; the lockfile suggests `%s`", setCommand("setup", suggested.Setup)))

@@ -83,11 +83,16 @@ func (s *session) launch(ctx context.Context) (err error) {
 
 // fits reports whether an agent was started as this turn wants it.
 func (s *session) fits(p roster.Profile) bool {
-	return p.Dir == s.trees.of(s.task).Path && p.Permissions == s.permissions() && p.Model == s.chain(false)[0].Model
+	tree := s.trees.of(s.task)
+	return p.Dir == tree.Path && p.Branch == tree.Branch && p.Permissions == s.permissions() && p.Model == s.chain(false)[0].Model &&
+		s.Site.Current(p.Name, p.Permissions, s.settings, s.batch.env)
 }
 
 func (s *session) permissions() dispatch.Permissions {
 	options := s.job.get().Options
+	if s.batch.env.Confined() {
+		return dispatch.Work
+	}
 	if level := cmp.Or(options.Permissions, s.settings.Permissions); level != "" {
 		return level
 	}
@@ -99,17 +104,14 @@ func (s *session) permissions() dispatch.Permissions {
 
 func (s *session) enlist() (*roster.Member, error) {
 	tree := s.trees.of(s.task)
-	gitDirs, err := tree.GitWritable()
-	if err != nil {
-		return nil, err
-	}
 	// Held until the agent is on the roster, where the next one finds its range.
 	s.enlisting.Lock()
 	defer s.enlisting.Unlock()
 	who := s.chain(false)[0]
 	return s.Roster.Start(roster.Profile{
 		Name: s.run.ID, Kind: s.run.Agent, Dir: tree.Path, Model: who.Model, Effort: who.Effort,
-		Permissions: s.permissions(), GitWritable: gitDirs, Session: s.run.Session, Run: s.run.ID, Task: s.task.ID,
+		Permissions: s.permissions(), Branch: tree.Branch, Unattended: !s.job.get().Options.Attended,
+		Session: s.run.Session, Run: s.run.ID, Task: s.task.ID,
 		Vars: append(s.ownPorts(), "MUSTER_RUN="+s.run.ID, "MUSTER_ROLE="+s.run.Role, "MUSTER_BRIEF="+s.briefPath(), "TMPDIR="+s.Roster.TempDir(s.run.ID)),
 
 		Checkout: s.checkoutAt(s.job.get().Dir),

@@ -75,7 +75,7 @@ func (w *worker) advance(ctx context.Context) (err error) {
 	if bug := fault.Contain("the work on "+w.job.task, func() {
 		for err == nil {
 			if err = cmp.Or(context.Cause(ctx), w.refresh()); err == nil {
-				err = w.step(ctx)
+				err = w.watchedStep(ctx)
 			}
 		}
 	}); bug != nil {

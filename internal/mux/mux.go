@@ -101,6 +101,8 @@ type pane struct {
 	Label string `json:"label,omitempty"`
 	Cwd   string `json:"cwd"`
 	Kind  Kind   `json:"kind"`
+	// Confined is set if muster confines its program.
+	Confined bool `json:"confined,omitempty"`
 
 	tab  *tab
 	term *panes.Pane // nil if the pane was vacant when this server started

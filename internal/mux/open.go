@@ -35,7 +35,10 @@ type Program struct {
 	Kind Kind
 	// Argv is ignored for a Shell, which comes from Env.
 	Argv []string
-	Dir  string
+	// Launcher, if set, starts it. Confined says that the launcher confines it.
+	Launcher []string
+	Confined bool
+	Dir      string
 	// Env is the client's, already cleaned; the pane's own variables are added to it.
 	Env        environ.Env
 	Label      string

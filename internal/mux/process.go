@@ -30,7 +30,7 @@ func (m *Mux) start(p *pane, program Program) error {
 		fault.Go("closing a pane", func() { _ = term.Close() }) // the keeper ends it anyway, when it stops
 		return fault.New(PaneNotFound, "pane %s was closed as it opened", p.ID).WithHint("open another")
 	}
-	p.term, p.vacant, p.Kind = term, false, program.Kind
+	p.term, p.vacant, p.Kind, p.Confined = term, false, program.Kind, program.Confined
 	m.colour(p)
 	return nil
 }
@@ -42,7 +42,7 @@ func (m *Mux) spec(p *pane, program Program) panes.Spec {
 	}
 	rect := p.tab.rects()[p.ID]
 	return panes.Spec{
-		ID: p.ID, Argv: program.Argv, Dir: program.Dir, Scrollback: program.Scrollback,
+		ID: p.ID, Argv: program.Argv, Launcher: program.Launcher, Dir: program.Dir, Scrollback: program.Scrollback,
 		Cols: max(rect.Width, panes.MinCols), Rows: max(rect.Height, panes.MinRows),
 		Env: program.Env.With(
 			"MUSTER_ENV=1", "MUSTER_PANE_ID="+p.ID, "MUSTER_TAB_ID="+p.tab.ID, "MUSTER_WORKSPACE_ID="+p.tab.workspace.ID,
@@ -50,6 +50,14 @@ func (m *Mux) spec(p *pane, program Program) panes.Spec {
 			"PATH="+m.config.Bin+":"+cmp.Or(program.Env.Get("PATH"), "/usr/bin:/bin"),
 		),
 	}
+}
+
+// Confined reports whether muster confines a pane's program, or did so last.
+func (m *Mux) Confined(id string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	p, err := m.pane(id)
+	return err == nil && p.Confined
 }
 
 // follow acts on the end of a pane's process.

@@ -10,10 +10,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
 
 	"muster/fault"
 	"muster/internal/environ"
@@ -107,9 +109,38 @@ func (p Project) Runtime() string {
 	}
 	dir := filepath.Join(p.env.Get("XDG_RUNTIME_DIR"), "muster", p.Key())
 	if !filepath.IsAbs(dir) || len(dir) > maxRuntimeDir || checkOwned(p.env.Get("XDG_RUNTIME_DIR")) != nil {
-		dir = filepath.Join(fmt.Sprintf("/tmp/muster-%d", os.Getuid()), p.Key())
+		dir = filepath.Join(sharedTemp(), fmt.Sprintf("muster-%d", os.Getuid()), p.Key())
 	}
 	return dir
+}
+
+// sharedTemp is where sockets go when the user has no folder for them. Landlock can keep an agent
+// from them only by keeping it from that whole folder, and /tmp is the one that programs need.
+func sharedTemp() string {
+	if runtime.GOOS == "linux" && unix.Access("/var/tmp", unix.W_OK) == nil {
+		return "/var/tmp"
+	}
+	return "/tmp"
+}
+
+// OwnFolders are those in which muster keeps what is not temporary, for this project and the user's others.
+func (p Project) OwnFolders() []string {
+	return []string{
+		p.State, filepath.Dir(p.Runtime()), filepath.Dir(p.Data()), filepath.Dir(UserSettings(p.env)), userDir(p.env, "XDG_STATE_HOME", ".local/state"),
+	}
+}
+
+// Confined reports whether this process is one that muster confines. The kernel
+// shows that even if the process has been given another environment.
+func (p Project) Confined() bool {
+	if p.env.Confined() {
+		return true
+	}
+	log, err := os.OpenFile(p.Log(), os.O_WRONLY|os.O_APPEND, 0)
+	if err == nil {
+		_ = log.Close()
+	}
+	return errors.Is(err, fs.ErrPermission) && unix.Access(p.Log(), unix.W_OK) == nil
 }
 
 // MakeRuntimeAt creates and records a runtime folder that Runtime has named.

@@ -26,6 +26,13 @@ const (
 	StartFailed fault.Code = "server_start_failed"
 )
 
+// Confined is the code of what a process that muster confines may not do.
+const Confined fault.Code = "confined"
+
+// ErrConfined keeps a server, with every pane that it would start, out of an agent's confinement.
+var ErrConfined = fault.New(Confined, "a process that muster confines cannot start or replace a server").
+	WithHint("leave it to the user, who can run muster at a prompt of their own")
+
 const (
 	startBound    = 30 * time.Second
 	startAttempts = 3
@@ -83,6 +90,12 @@ func (p Project) Connect(ctx context.Context) (conn net.Conn, err error) {
 func (p Project) connect(ctx context.Context) (net.Conn, error) {
 	if conn, err := p.Reach(ctx); !fault.Is(err, NotRunning) {
 		return conn, err
+	}
+	if p.Confined() {
+		if conn, err := Redial(ctx, p.Socket()); !fault.Is(err, NotRunning) {
+			return conn, err
+		}
+		return nil, ErrConfined
 	}
 	ctx, cancel := context.WithTimeout(ctx, startBound)
 	defer cancel()

@@ -64,7 +64,7 @@ func (m *Member) startInShell(ctx context.Context, pane string, resumed bool) er
 	for _, entry := range added {
 		lines = append(lines, shell.Quote("export", entry))
 	}
-	lines = append(lines, shell.Quote("cd", m.Profile().Dir)+" && exec "+shell.Quote(l.Argv...)+"\n")
+	lines = append(lines, shell.Quote("cd", m.Profile().Dir)+" && exec "+shell.Quote(slices.Concat(l.restraint.Launcher, l.Argv)...)+"\n")
 	if err := os.WriteFile(m.launcher(), []byte(strings.Join(lines, "\n")), 0o700); err != nil {
 		return err
 	}

@@ -13,14 +13,17 @@ import (
 	"muster/internal/config"
 	"muster/internal/environ"
 	"muster/internal/mux"
+	"muster/internal/site"
 	"muster/panes"
+	"muster/worktree"
 )
 
 // launch is a profile made ready to run.
 type launch struct {
 	dispatch.Command
-	kind     detect.Kind
-	settings config.Settings
+	kind      detect.Kind
+	settings  config.Settings
+	restraint site.Restraint
 }
 
 // Start launches an agent in a new pane. It is not yet ready when Start returns.
@@ -77,18 +80,36 @@ func (m *Member) prepare() (launch, error) {
 	if err := os.MkdirAll(m.tempDir(), 0o700); err != nil {
 		return launch{}, err
 	}
+	if env = env.With(p.Vars...); env.Confined() {
+		p.Permissions = dispatch.Work
+	}
+	agent := site.Agent{Name: m.name, Task: p.Task, Kind: kind, Permissions: p.Permissions, Settings: settings, Dir: p.Dir, Temp: m.tempDir(), Env: env}
+	if p.Branch != "" {
+		agent.Tree = worktree.Worktree{Path: p.Dir, Branch: p.Branch}
+	}
+	restraint, err := c.Site.Restrain(context.Background(), agent)
+	if err != nil {
+		return launch{}, err
+	}
+	m.mu.Lock()
+	m.profile.Answered = restraint.Answers // it is stored with the pane
+	m.mu.Unlock()
 	command, err := dispatch.Launch{
 		Kind: kind, Dir: p.Dir, Model: p.Model, Effort: p.Effort, Permissions: p.Permissions,
-		Allow: settings.Allow, Writable: settings.Writable, GitWritable: p.GitWritable,
-		Commands:    []string{settings.Setup, settings.CheckCommand()},
+		AnyCommand: restraint.Mode != site.Fallback, Allow: settings.Allow, Writable: restraint.Writable, ToolWritable: restraint.ToolWritable,
+		Commands:   append([]string{settings.Setup, settings.CheckCommand()}, restraint.Toolchain...),
+		Unattended: p.Unattended, ToolHooks: restraint.Mode != site.Free,
 		TrustedRoot: c.TrustedRoot(), Resume: p.Session, Args: p.Args,
-		Muster: c.Binary, TempDir: m.tempDir(), Env: env.With(p.Vars...),
+		Muster: c.Binary, TempDir: m.tempDir(), Env: env,
 	}.Command()
-	return launch{command, kind, settings}, err
+	return launch{command, kind, settings, restraint}, err
 }
 
 func (m *Member) program(l launch) mux.Program {
-	return mux.Program{Kind: mux.Agent, Argv: l.Argv, Dir: m.Profile().Dir, Env: l.Env, Label: m.name, Scrollback: l.settings.Scrollback}
+	return mux.Program{
+		Kind: mux.Agent, Argv: l.Argv, Launcher: l.restraint.Launcher, Confined: l.restraint.Mode == site.Enforced,
+		Dir: m.Profile().Dir, Env: l.Env, Label: m.name, Scrollback: l.settings.Scrollback,
+	}
 }
 
 // Wake resumes the conversation of an agent that is asleep or has exited, in

@@ -24,8 +24,13 @@ type Profile struct {
 	Model       string               `json:"model,omitempty"`
 	Effort      string               `json:"effort,omitempty"`
 	Permissions dispatch.Permissions `json:"permissions,omitempty"`
-	GitWritable []string             `json:"git_writable,omitempty"`
 	Args        []string             `json:"args,omitempty"`
+	// Branch is set if Dir is a worktree that muster made for it.
+	Branch string `json:"branch,omitempty"`
+	// Unattended is set if nobody is expected to answer it.
+	Unattended bool `json:"unattended,omitempty"`
+	// Answered is set while a hook answers its requests for permission.
+	Answered bool `json:"answered,omitempty"`
 	// Vars are muster's own additions to the environment.
 	Vars []string `json:"vars,omitempty"`
 	Run  string   `json:"run,omitempty"`
@@ -171,6 +176,9 @@ func (m *Member) changed() {
 
 // follow tracks the agent in a terminal. With resumed, its turns and receipts carry over.
 func (m *Member) follow(term *panes.Pane, kind detect.Kind, session string, resumed bool) {
+	if !m.Profile().Answered {
+		kind.Hooks.Approve = nil
+	}
 	options := dispatch.Options{Kind: kind, SessionID: session, Save: m.saveLedger, Sync: m.roster.config.Store.Sync, OnChange: m.observe}
 	if resumed {
 		options.Saved = m.savedLedger()

@@ -18,6 +18,7 @@ import (
 	"muster/internal/environ"
 	"muster/internal/mux"
 	"muster/internal/pulse"
+	"muster/internal/site"
 	"muster/internal/store"
 	"muster/panes"
 	"muster/worktree"
@@ -34,6 +35,7 @@ type Config struct {
 	Mux     *mux.Mux
 	Store   *store.Store
 	Changes *pulse.Pulse
+	Site    *site.Site
 	// Settings reads the settings that a client with the environment would have.
 	Settings func(environ.Env) (config.Settings, error)
 	// TrustedRoot is the repository if the user trusts it, and otherwise empty.
@@ -158,7 +160,7 @@ func (r *Roster) drop(m *Member) {
 	if !m.leave() {
 		return
 	}
-	if err := cmp.Or(r.profiles.Delete(m.name), r.ledgers.Delete(m.name), worktree.Purge(m.tempDir())); err != nil {
+	if err := cmp.Or(r.profiles.Delete(m.name), r.ledgers.Delete(m.name), r.config.Site.Release(m.name), worktree.Purge(m.tempDir())); err != nil {
 		slog.Warn("cannot clean up after an agent", "agent", m.name, "error", err)
 	}
 	r.mu.Lock()

@@ -50,6 +50,9 @@ func (s *server) startAgent(ctx context.Context, caller api.Caller, req api.Agen
 		Name: req.Name, Kind: req.Kind, Dir: caller.Abs(req.Cwd), Model: req.Model,
 		Permissions: cmp.Or(req.Permissions, settings.Permissions), Args: req.Args,
 	}
+	if err := mayPermit(caller, req.Permissions); err != nil {
+		return api.AgentResult{}, err
+	}
 	if profile.Kind == "" {
 		if profile.Kind, err = roster.DefaultKind(settings, env); err != nil {
 			return api.AgentResult{}, err
@@ -62,19 +65,16 @@ func (s *server) startAgent(ctx context.Context, caller api.Caller, req api.Agen
 		if err != nil {
 			return api.AgentResult{}, err
 		}
-		if profile.GitWritable, err = tree.GitWritable(); err != nil {
-			return api.AgentResult{}, err
-		}
-		profile.Dir, place = tree.Path, mux.Place{Worktree: true, Label: req.Worktree}
+		profile.Dir, profile.Branch, place = tree.Path, tree.Branch, mux.Place{Worktree: true, Label: req.Worktree}
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, req.Timeout.Or(settings.Limits.Start.Or(0)))
 	defer cancel()
 	var m *roster.Member
-	if req.Pane != "" {
-		m, err = s.roster.StartInShell(ctx, profile, req.Pane)
-	} else {
+	if req.Pane == "" {
 		m, err = s.roster.Start(profile, place, env)
+	} else if err = s.mayDrive(caller, req.Pane); err == nil {
+		m, err = s.roster.StartInShell(ctx, profile, req.Pane)
 	}
 	if err != nil {
 		return api.AgentResult{}, err
@@ -86,8 +86,11 @@ func (s *server) startAgent(ctx context.Context, caller api.Caller, req api.Agen
 	return api.AgentResult{Agent: m.Describe()}, err
 }
 
-func (s *server) prompt(ctx context.Context, _ api.Caller, req api.PromptRequest) (api.AgentResult, error) {
+func (s *server) prompt(ctx context.Context, caller api.Caller, req api.PromptRequest) (api.AgentResult, error) {
 	m, err := s.roster.Find(req.Name)
+	if err == nil {
+		err = s.mayDrive(caller, m.Profile().Pane)
+	}
 	if err != nil {
 		return api.AgentResult{}, err
 	}

@@ -64,6 +64,9 @@ func (s *server) stop(ctx context.Context, _ api.Caller, req api.StopRequest) (a
 }
 
 func (s *server) restart(ctx context.Context, caller api.Caller, req api.RestartRequest) (api.Server, error) {
+	if caller.Env.Confined() {
+		return api.Server{}, project.ErrConfined
+	}
 	if _, err := panes.LookPath(req.Binary, "/", caller.Env); err != nil {
 		return api.Server{}, err
 	}

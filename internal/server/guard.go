@@ -59,7 +59,7 @@ func reserved(what string) error {
 // a command that a person typed at the prompt of a shell.
 func (s *server) guarded(caller api.Caller) bool {
 	if caller.Agent || caller.Pane == "" {
-		return caller.Agent
+		return caller.Agent || caller.Env.Confined()
 	}
 	term, err := s.mux.Terminal(caller.Pane)
 	return err != nil || !s.typists.isPerson(caller.Pane) || term.ForegroundGroup() != caller.PID

@@ -15,8 +15,8 @@ import (
 
 func (s *server) guardTasks(r *api.Router) {
 	r.VetOptions = func(caller api.Caller, options api.Options) error {
-		if !s.guarded(caller) {
-			return nil
+		if err := mayPermit(caller, options.Permissions); err != nil || !s.guarded(caller) {
+			return err
 		}
 		return s.mayLand(caller, options.Land, options.Push)
 	}

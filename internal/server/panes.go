@@ -85,7 +85,12 @@ func (s *server) open(caller api.Caller, place mux.Place, program api.Program) (
 	if err != nil && !fault.Is(err, config.Untrusted) {
 		return api.Created{}, err
 	}
+	launcher, err := s.site.LauncherOf(caller.Env)
+	if err != nil {
+		return api.Created{}, err
+	}
 	run := mux.Program{
+		Launcher: launcher, Confined: launcher != nil,
 		Kind: mux.Shell, Argv: program.Command, Dir: caller.Abs(program.Cwd),
 		Env: panes.CleanEnv(caller.Env), Scrollback: settings.Scrollback,
 	}
@@ -112,6 +117,9 @@ func (s *server) namedWorktree(ctx context.Context, caller api.Caller, name stri
 	}
 	if s.fleet == nil {
 		return worktree.Worktree{}, s.noFleet
+	}
+	if err := s.mayEnter(caller, name); err != nil {
+		return worktree.Worktree{}, err
 	}
 	return s.fleet.Worktree(ctx, caller, name)
 }

@@ -20,6 +20,7 @@ import (
 	"muster/internal/project"
 	"muster/internal/pulse"
 	"muster/internal/roster"
+	"muster/internal/site"
 	"muster/internal/store"
 	"muster/internal/viewer"
 	"muster/panes"
@@ -36,6 +37,7 @@ type server struct {
 	typists typists
 
 	store   *store.Store
+	site    *site.Site
 	host    *panes.Host
 	mux     *mux.Mux
 	roster  *roster.Roster
@@ -60,6 +62,9 @@ type server struct {
 // Run serves a project until it is stopped, replaced or has nothing to do.
 // It calls ready once clients can connect. If another server has the project, it returns nil.
 func Run(ctx context.Context, p project.Project, ready func()) error {
+	if p.Confined() {
+		return project.ErrConfined
+	}
 	p, err := p.Settle()
 	if err != nil {
 		return err
@@ -101,13 +106,14 @@ func (s *server) assemble(ctx context.Context) (err error) {
 			slog.Error("cannot mend the worktrees of a moved repository", "error", err)
 		}
 	}
+	s.site = site.New(s.project, s.repo, s.binary)
 	if err := s.openPanes(ctx); err != nil {
 		return err
 	}
 	// Panes are served even if the board cannot be.
 	if s.repo != nil {
 		s.fleet, s.noFleet = fleet.Open(ctx, fleet.Config{
-			Project: s.project, Repo: s.repo, Store: s.store, Host: s.host, Mux: s.mux, Roster: s.roster,
+			Project: s.project, Repo: s.repo, Store: s.store, Host: s.host, Mux: s.mux, Roster: s.roster, Site: s.site,
 			Changes: &s.changes, Settings: s.settings, Binary: s.binary, Env: s.env,
 		})
 	}
@@ -136,7 +142,7 @@ func (s *server) openPanes(ctx context.Context) (err error) {
 	}
 	s.mux = mux.New(mux.Config{Host: s.host, Store: s.store, Changes: &s.changes, Socket: s.socket(), Bin: s.bin(), Leaving: ctx.Done()})
 	s.roster = roster.New(roster.Config{
-		Mux: s.mux, Store: s.store, Changes: &s.changes, Settings: s.launchSettings, TrustedRoot: s.trustedRoot,
+		Mux: s.mux, Store: s.store, Changes: &s.changes, Site: s.site, Settings: s.launchSettings, TrustedRoot: s.trustedRoot,
 		Binary: s.binary, Temp: s.project.Temp(), Env: s.env,
 	})
 	settings, _ := s.settings(s.env)

@@ -29,8 +29,11 @@ func (s *server) processes(_ context.Context, caller api.Caller, id api.ID) (api
 	return api.ProcessResult{Info: api.ProcessInfo{Pane: term.ID(), PID: term.PID(), Foreground: append([]panes.Process{}, foreground...)}}, err
 }
 
-func (s *server) send(_ context.Context, _ api.Caller, req api.SendRequest) (api.PaneResult, error) {
+func (s *server) send(_ context.Context, caller api.Caller, req api.SendRequest) (api.PaneResult, error) {
 	term, err := s.mux.Terminal(s.paneID(req.Pane))
+	if err == nil {
+		err = s.mayDrive(caller, term.ID())
+	}
 	if err != nil {
 		return api.PaneResult{}, err
 	}

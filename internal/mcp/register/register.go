@@ -42,7 +42,7 @@ const codexEntry = `[mcp_servers.muster]
 command = "muster"
 args = ["mcp"]
 env_vars = [
-  "MUSTER_ENV", "MUSTER_PANE_ID", "MUSTER_SOCKET",
+  "MUSTER_ENV", "MUSTER_PANE_ID", "MUSTER_SOCKET", "MUSTER_CONFINED", "MUSTER_RULES",
   "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR",
   "CODEX_HOME", "CLAUDE_CONFIG_DIR", "OPENAI_API_KEY", "ANTHROPIC_API_KEY",
 ]

@@ -1,0 +1,90 @@
+package site
+
+import (
+	"path/filepath"
+	"slices"
+
+	"muster/confine"
+	"muster/internal/environ"
+)
+
+// layout is what must stay read-only for one user. Paths are real.
+type layout struct {
+	env environ.Env
+	// owned are the checkouts, and git's and muster's own folders. Nothing in them can be granted.
+	owned []string
+	// whole are the home folder and those on PATH. A cache within one can be granted.
+	whole []string
+}
+
+func (s *Site) layout(env environ.Env) layout {
+	l := layout{env: env, whole: slices.DeleteFunc(resolve(env, append(filepath.SplitList(env.Get("PATH")), "~")...), missing)}
+	owned := s.project.OwnFolders()
+	if s.repo != nil {
+		owned = slices.Concat(owned, s.repo.Folders())
+	}
+	home := resolve(env, "~")
+	for _, path := range owned {
+		// Some keep their home folder in git. Its caches are no part of that checkout.
+		if path = confine.Real(path); confine.Holds(path, home) {
+			l.whole = append(l.whole, path)
+		} else if exists(path) {
+			l.owned = append(l.owned, path)
+		}
+	}
+	return l
+}
+
+func (l layout) readOnly() []string { return slices.Concat(l.owned, l.whole) }
+
+func (l layout) forbids(path string) bool {
+	return confine.WithinAny(path, l.owned) || slices.Contains(l.whole, path)
+}
+
+// writable resolves the setting of that name. A relative path is in the worktree at top, or leads out of it.
+func (l layout) writable(setting []string, top string) (granted, ignored []string) {
+	for _, entry := range setting {
+		path := expand(entry, l.env)
+		if path == "" || !filepath.IsAbs(path) && (top == "" || filepath.IsLocal(path)) {
+			continue
+		}
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(top, path)
+		}
+		if path = confine.Real(path); l.forbids(path) {
+			ignored = append(ignored, entry)
+		} else {
+			granted = append(granted, path)
+		}
+	}
+	return granted, ignored
+}
+
+// temporary are the shared temporary folders that hold nothing read-only. One that does is of no
+// use in part, as no new file could be made in it.
+func (l layout) temporary() []string {
+	return slices.DeleteFunc(temporary(l.env), func(dir string) bool {
+		return missing(dir) || l.forbids(dir) || confine.Holds(dir, l.readOnly())
+	})
+}
+
+// policy grants some paths, less what is read-only, and own ones, which are granted whole.
+func (l layout) policy(some, own []string) confine.Policy {
+	own = slices.DeleteFunc(slices.Clone(own), missing)
+	some = slices.DeleteFunc(slices.Clone(some), func(path string) bool { return missing(path) || l.forbids(path) })
+	writable := slices.Concat(own, some, l.temporary(), devices())
+	slices.Sort(writable)
+	readOnly := slices.DeleteFunc(l.readOnly(), func(path string) bool { return confine.WithinAny(path, own) })
+	slices.Sort(readOnly)
+	return confine.Policy{Writable: slices.Compact(writable), ReadOnly: slices.Compact(readOnly)}
+}
+
+// withState adds a CLI's state. A folder of PATH in it is no exception, as its login could then not be replaced.
+func (l layout) withState(p confine.Policy, s state) confine.Policy {
+	paths := slices.DeleteFunc(slices.Clone(s.paths), l.forbids)
+	p.Writable, p.Prefixes = slices.Concat(p.Writable, paths), s.prefixes
+	p.ReadOnly = slices.DeleteFunc(slices.Clone(p.ReadOnly), func(path string) bool {
+		return confine.WithinAny(path, paths) && !slices.Contains(l.owned, path) && !slices.Contains(resolve(l.env, "~"), path)
+	})
+	return p
+}

@@ -1,0 +1,109 @@
+package site
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Hooks run inside an agent's confinement, and with or without a server. They leave word in
+// these files of their task's folder, a line for each thing.
+const (
+	refusedNotes = "refused" // what muster refused
+	toldNotes    = "told"    // those of them that the user has heard of
+	changedNotes = "changed" // the watched files that an agent changed
+	refNotes     = "refs"    // the user's refs that one changed
+)
+
+// maxNotes bounds how many things are said of one task at one time.
+const maxNotes = 5
+
+func (s *Site) notes(task string) string { return s.folder("task." + task) }
+
+func (r Rules) note(name string, lines ...string) error {
+	return appendLines(filepath.Join(r.Notes, name), lines)
+}
+
+func appendLines(path string, lines []string) error {
+	if len(lines) == 0 {
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(strings.Join(lines, "\n") + "\n")
+	return errors.Join(err, file.Close())
+}
+
+// readLines returns each line once, in order. A file that is not there has none.
+func readLines(path string) (lines []string) {
+	text, _ := os.ReadFile(path)
+	seen := map[string]bool{"": true}
+	for line := range strings.SplitSeq(string(text), "\n") {
+		if !seen[line] {
+			seen[line], lines = true, append(lines, line)
+		}
+	}
+	return lines
+}
+
+// NoteScreen looks for refusals on the screen of an agent whose kind has no hooks for its tools.
+func (s *Site) NoteScreen(agent, dir, screen string) {
+	if r, err := loadRules(s.folder("agent." + agent)); err == nil && r.Notes != "" {
+		_ = r.note(refusedNotes, r.Explain(screen, dir)...) // the screen still shows them
+	}
+}
+
+// NewRefusals returns what muster has refused a task's agents, and not yet returned.
+func (s *Site) NewRefusals(task string) []string {
+	told := filepath.Join(s.notes(task), toldNotes)
+	old := readLines(told)
+	fresh := slices.DeleteFunc(readLines(filepath.Join(s.notes(task), refusedNotes)), func(line string) bool { return slices.Contains(old, line) })
+	_ = appendLines(told, fresh) // at worst they are told again
+	return fresh[:min(len(fresh), maxNotes)]
+}
+
+// Trespass says what a task's agents have changed that is the user's, or is empty. It
+// says so until [Site.Forgive] is called.
+func (s *Site) Trespass(ctx context.Context, task string) (string, error) {
+	changed := readLines(filepath.Join(s.notes(task), changedNotes))
+	var refs []string
+	for _, line := range readLines(filepath.Join(s.notes(task), refNotes)) {
+		var was, wanted, ref string
+		if _, err := fmt.Sscan(line, &was, &wanted, &ref); err != nil || was == wanted || slices.Contains(refs, ref) || !strings.HasPrefix(ref, "refs/") {
+			continue
+		}
+		// Packing a ref deletes its file, which git's hook cannot tell from deleting the ref.
+		deleted := strings.Trim(wanted, "0") == ""
+		now, err := s.repo.Tip(ctx, ref)
+		if err != nil {
+			return "", err
+		}
+		if !deleted || now == "" || ref == "refs/stash" {
+			refs, changed = append(refs, ref), append(changed, fmt.Sprintf("%s (it was at %.12s)", ref, was))
+		}
+	}
+	if len(changed) > maxNotes {
+		changed = append(changed[:maxNotes], fmt.Sprintf("and %d more", len(changed)-maxNotes))
+	}
+	return strings.Join(changed, ", "), nil
+}
+
+// Forgive forgets a task's trespass, once a person has been told of it.
+func (s *Site) Forgive(task string) (err error) {
+	for _, name := range []string{changedNotes, refNotes} {
+		if removed := os.Remove(filepath.Join(s.notes(task), name)); !errors.Is(removed, fs.ErrNotExist) {
+			err = errors.Join(err, removed)
+		}
+	}
+	return err
+}
+
+// Forget removes the notes of a task that is closed.
+func (s *Site) Forget(task string) error { return os.RemoveAll(s.notes(task)) }

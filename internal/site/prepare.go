@@ -1,0 +1,114 @@
+package site
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"muster/confine"
+	"muster/internal/config"
+	"muster/internal/environ"
+	"muster/internal/site/gitguard"
+	"muster/panes"
+	"muster/worktree"
+)
+
+// program is an agent or a command, for which rules are being made.
+type program struct {
+	mode     Mode
+	command  bool
+	settings config.Settings
+	env      environ.Env
+	// dir is the folder for its rules, and temp and notes are its own to write in. notes may be empty.
+	dir, temp, notes string
+	// tree is where it works. Its Branch is the one that it may move, if any.
+	tree worktree.Worktree
+}
+
+// rulesFor makes the program's folder afresh, with all but the rules' own file in it.
+func (s *Site) rulesFor(ctx context.Context, p program) (Rules, error) {
+	r := Rules{Mode: p.mode, Command: p.command, Notes: p.notes, Bin: filepath.Join(p.dir, "bin")}
+	if err := errors.Join(os.RemoveAll(p.dir), os.MkdirAll(r.Bin, 0o700)); err != nil {
+		return r, err
+	}
+	guard := gitguard.Options{Thin: []string{s.binary, GitCommand, p.dir}, Home: p.env.Get("HOME"), Credentials: true}
+	mode := gitguard.Refuse
+	var secrets withheld
+	switch {
+	case p.command:
+		mode = gitguard.Command
+	case p.mode == Watched:
+		if mode, guard.Changes = gitguard.Record, os.DevNull; p.notes != "" {
+			guard.Changes = filepath.Join(p.notes, refNotes)
+		}
+	default:
+		secrets = withhold(p.env, p.settings.Readable, p.temp)
+		r.Set, r.Unset, guard.Credentials = secrets.set, secrets.unset, secrets.helpers
+		if err := guardPublishers(r.Bin, p.env); err != nil {
+			return r, err
+		}
+	}
+	gitDirs, err := s.guardGit(ctx, &r, p, mode, guard)
+	if err != nil || p.mode == Watched {
+		return r, err
+	}
+
+	l := s.layout(p.env)
+	granted, _ := l.writable(p.settings.Writable, p.tree.Path)
+	caches, toMake := cacheFolders(p.env)
+	for _, dir := range slices.Concat(toMake, granted) {
+		if !l.forbids(dir) {
+			_ = os.MkdirAll(dir, 0o700) // one that cannot be made, its program could not make either
+		}
+	}
+	own := append([]string{p.tree.Path, p.temp, p.notes}, gitDirs...)
+	for i, path := range own {
+		if path != "" {
+			own[i] = confine.Real(path)
+		}
+	}
+	r.Policy, r.Owned = l.policy(slices.Concat(granted, caches), own), l.owned
+	r.Policy.Hidden = secrets.files
+	return r, nil
+}
+
+// guardGit installs the guards on git, if the program is in a worktree of the repository,
+// and returns the folders of git's that it writes in.
+func (s *Site) guardGit(ctx context.Context, r *Rules, p program, mode gitguard.Mode, o gitguard.Options) ([]string, error) {
+	if commonDir, _ := worktree.Locate(p.tree.Path); s.repo == nil || commonDir != s.repo.CommonDir {
+		return nil, nil
+	}
+	dirs, err := p.tree.GitWritable()
+	if err != nil {
+		return nil, err
+	}
+	git, err := panes.LookPath("git", "/", withoutStandIns(p.env))
+	if err != nil {
+		return nil, err
+	}
+	o.Checkout = s.repo.Root
+	r.Git = &gitguard.Guard{
+		Mode: mode, Dir: p.dir, Git: git, Worktree: confine.Real(p.tree.Path), GitDir: dirs[0], CommonDir: s.repo.CommonDir, Branch: p.tree.Branch,
+	}
+	vars, err := r.Git.Install(ctx, s.repo.WithEnv(p.env).Git(), o)
+	r.Set = append(r.Set, vars...)
+	return dirs, err
+}
+
+// withoutStandIns takes off PATH the thin programs of a caller that is itself under rules.
+func withoutStandIns(env environ.Env) environ.Env {
+	path := slices.DeleteFunc(filepath.SplitList(env.Get("PATH")), func(dir string) bool { return confine.Within(dir, env.Get(environ.RulesVariable)) })
+	return env.With("PATH=" + strings.Join(path, ":"))
+}
+
+func guardPublishers(bin string, env environ.Env) (err error) {
+	for _, name := range publishers {
+		if _, absent := panes.LookPath(name, "/", env); absent == nil {
+			err = errors.Join(err, os.WriteFile(filepath.Join(bin, name), []byte(publisherScript), 0o700))
+		}
+	}
+	return err
+}
