@@ -4,8 +4,10 @@ import (
 	"strings"
 	"testing"
 
+	"muster/detect"
 	"muster/internal/api"
 	"muster/internal/testkit/clis"
+	"muster/internal/testkit/mockmodel"
 	"muster/internal/testkit/sandbox"
 )
 
@@ -46,4 +48,18 @@ func TestADenialComesWithItsRemedy(t *testing.T) {
 	s := sandbox.New(t)
 	out := s.Muster("run", "Do it"+sandbox.Script("", "write a.txt A", "commit Add a", "sh muster finish --status done --summary Untested --denied 'make install'")).OK()
 	wantText(t, "the report", out.Stdout, "make install", "`writable`")
+}
+
+func TestALongRequestIsDeliveredInASmallPane(t *testing.T) {
+	t.Parallel()
+	s := sessionBox(t, sandbox.WithCLI(clis.Claude))
+	run, _ := soleRun(t, s.JSON("run", "Do it").OK())
+	term := openSession(t, s, 120, 16, "attach "+run.Name)
+	term.Await("hand back")
+	term.Press(prefixKey, "t")
+	s.Eventually("a small pane", func() bool {
+		return len(sandbox.Result[struct{ Evidence detect.Explanation }](s.JSON("agent", "explain", run.Name, "--verbose").OK()).Evidence.Screen) <= 16
+	})
+	s.JSON("retry", "t1", "--message", "Say more"+strings.Repeat(" and more", 100)).OK()
+	s.Model.Await(t, "the feedback", func(r mockmodel.Record) bool { return r.Count("briefing has changed") == 1 })
 }

@@ -53,9 +53,18 @@ func TestAPromptOpensWithTheRequestAndStaysOneShortLine(t *testing.T) {
 		strings.Repeat("word ", 999):   "word word",
 		"a" + strings.Repeat("語", 999): "a語語",
 	} {
-		got := Prompt("/w/r1.md", 1, asked)
+		got := Prompt("/w/r1.md", 1, asked, func(string) bool { return true })
 		if !strings.HasPrefix(got, want) || !strings.Contains(got, "/w/r1.md") || len(got) > 300 || strings.Contains(got, "\n") || !utf8.ValidString(got) {
 			t.Errorf("%.20q gives %q", asked, got)
+		}
+	}
+}
+
+func TestAPromptGivesUpTheRequestsWordsToFit(t *testing.T) {
+	for room, want := range map[int]string{100: "word word word word word word … — Read your", 10: "Read your briefing in /w/r1.md and carry it out."} {
+		got := Prompt("/w/r1.md", 1, strings.Repeat("word ", 99), func(prompt string) bool { return len(prompt) <= room })
+		if !strings.HasPrefix(got, want) {
+			t.Errorf("with room for %d: %q", room, got)
 		}
 	}
 }

@@ -57,13 +57,13 @@ func (s *session) deliver(ctx context.Context) (string, error) {
 	if s.run.Delivered > 0 {
 		asked = strings.TrimPrefix(s.message, carryOn)
 	}
-	prompt := dispatch.Prompt{Text: roles.Prompt(s.briefPath(), s.run.Delivered+1, asked), ID: s.promptID()}
 	s.limits.look = refusalLook
 	defer func() { s.limits.look = 0 }()
 	var turn dispatch.Turn
 	var err error
 	at, stopped := s.await(ctx, 0, func(dispatch.Snapshot) bool {
-		turn, err = s.agent.Prompt(ctx, prompt)
+		text := roles.Prompt(s.briefPath(), s.run.Delivered+1, asked, s.agent.Fits)
+		turn, err = s.agent.Prompt(ctx, dispatch.Prompt{Text: text, ID: s.promptID()})
 		if fault.Is(err, dispatch.Busy) {
 			s.agent.LeaveBackground() // a turn of its own, or a person's, may have left a server running
 		}

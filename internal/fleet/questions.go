@@ -68,8 +68,13 @@ func (s *session) consult(ctx context.Context, text, details string) (reply stri
 func (s *session) probe(ctx context.Context, q question.Question) (opinions []question.Opinion) {
 	s.retireProbes(ctx) // those of a server that died
 	defer s.retireProbes(ctx)
-	text := "An agent has stopped with a question about its task.\n\n## The question\n\n" + roles.Quote(strings.TrimSpace(q.Text+"\n\n"+q.Details)) +
-		"\n\n## The task that it was given, which is not yours to do\n\n" + roles.Quote(s.task.Title+"\n\n"+briefs.TaskText(s.task))
+	asked := briefs.TaskText(s.task)
+	if !strings.HasPrefix(asked, s.task.Title) {
+		asked = s.task.Title + "\n\n" + asked
+	}
+	// With headings in it, the board would fence the whole description as code.
+	text := "An agent has stopped with this question:\n\n" + roles.Quote(strings.TrimSpace(q.Text+"\n\n"+q.Details)) +
+		"\n\nThis is the task that it was given, which is not yours to do:\n\n" + roles.Quote(asked)
 	var tasks []task.Task
 	for _, role := range []string{roles.ResearchProbe, roles.PremiseProbe} {
 		tasks = append(tasks, task.Task{

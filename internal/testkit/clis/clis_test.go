@@ -120,7 +120,7 @@ func (s *session) brief(role, task string) string {
 	must(s.t, err)
 	path := s.dir + "/.muster/brief/" + role + ".md"
 	must(s.t, testkit.WriteFile(path, text))
-	return roles.Prompt(path, 1, "Do the task")
+	return roles.Prompt(path, 1, "Do the task", func(string) bool { return true })
 }
 
 func TestFollowsABriefing(t *testing.T) {
