@@ -56,3 +56,14 @@ func TestNothingIsOfferedWhereNobodyCanAnswer(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSessionNamesTheCheckThatItWouldOffer(t *testing.T) {
+	t.Parallel()
+	s := sessionBox(t, sandbox.WithFiles(map[string]string{"Makefile": "test:\n"}))
+	term := openSession(t, s, 160, 40, "")
+	term.Press(prefixKey, "a")
+	term.Await("New task")
+	term.Paste("Say hello")
+	term.Press("Enter")
+	term.Await("Confirmed: scripted has task t1. But the work will be unchecked", "make test")
+}

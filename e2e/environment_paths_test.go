@@ -38,11 +38,10 @@ func TestPathsIntoTheCheckoutLeadToTheWorktree(t *testing.T) {
 		"PYTHONPATH, by way of a link": func(t *testing.T, s *sandbox.Sandbox) {
 			testkit.RequireProgram(t, "python3")
 			s.Write("lib/word.py", "print('old')\n")
-			s.Write(".gitignore", "__pycache__/\n")
 			s.Commit("Add a module")
 			s.Exec("ln", "-s", s.Repo, s.Root+"/alias").OK()
 			s.Env = append(s.Env, "PYTHONPATH="+s.Root+"/alias/lib")
-			seenByAll(t, s, "lib/word.py", "python3 -c 'import word'")
+			seenByAll(t, s, "lib/word.py", "python3 -B -c 'import word'") // bytecode would hide an edit of the same size in the same second
 		},
 		"a variable of the project's own": func(t *testing.T, s *sandbox.Sandbox) {
 			s.Write("conf/word", "old\n")
