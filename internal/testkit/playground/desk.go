@@ -29,7 +29,7 @@ To look:
   tools N [TOOL]       the names of its tools, or one tool's description and schema
   stop                 end the playground, and remove it
 
-A last argument of - is read from standard input. -wait 5m, before the verb, sets the longest wait (1m).`
+A last argument of - is read from standard input. Before the verb, -wait 5m sets the longest wait (default 1m)`
 
 // desk carries out the verbs of the relay's program, and remembers what has been shown.
 type desk struct {
