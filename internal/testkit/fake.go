@@ -48,11 +48,16 @@ type Fake struct {
 // "go run ./internal/testkit/fake -h" lists. It starts nothing.
 func NewFake(tb testing.TB, flags ...string) *Fake {
 	tb.Helper()
+	return NewFakeIn(tb, tb.TempDir(), flags...)
+}
+
+// NewFakeIn is like NewFake, with the logs in the given folder.
+func NewFakeIn(tb testing.TB, logs string, flags ...string) *Fake {
+	tb.Helper()
 	program, err := FakeProgram()
 	if err != nil {
 		tb.Fatal(err)
 	}
-	logs := tb.TempDir()
 	return &Fake{Command: append([]string{program, "-log", logs}, flags...), tb: tb, logs: logs}
 }
 

@@ -36,7 +36,6 @@ func New(tb testing.TB, options ...Option) *Sandbox {
 		tb.Fatal(err)
 	}
 	s := &Sandbox{World: world, tb: tb, cwd: world.Repo, fakes: map[string]*testkit.Fake{}}
-	tb.TempDir() // fakes log to temporary directories, which must outlast the cleanup below
 	tb.Cleanup(func() {
 		if tb.Failed() {
 			tb.Log("\n" + world.Postmortem())
@@ -68,7 +67,9 @@ func withCLI(cli clis.CLI, trusted bool) Option {
 // WithFake declares the fake agent with the given flags as a kind. [Sandbox.Fake] has its logs.
 func WithFake(kind string, flags ...string) Option {
 	return func(s *Sandbox) {
-		s.fakes[kind] = testkit.NewFake(s.tb, flags...)
+		logs, err := os.MkdirTemp(s.Marks, "fake")
+		s.must(err)
+		s.fakes[kind] = testkit.NewFakeIn(s.tb, logs, flags...)
 		s.must(s.AddKind(kind, s.fakes[kind].Command...))
 	}
 }

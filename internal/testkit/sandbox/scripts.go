@@ -18,7 +18,7 @@ import (
 
 // Scripts runs each .txtar file in dir as a testscript, in a sandbox of its
 // own. A script starts in the repository, $REPO, and its files are in $WORK;
-// $ROOT is in no repository. Besides testscript's own commands it has:
+// $ROOT is in no repository, and $MARKS is [World.Marks]. Besides testscript's own commands it has:
 //
 //	[!] muster ARG…             run muster; git works likewise
 //	exits STATUS PROGRAM ARG…   run a program, which must have that exit status

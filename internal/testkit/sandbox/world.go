@@ -24,6 +24,8 @@ type World struct {
 	*clis.Home
 	Repo  string // on the branch main, with one commit that holds README.md
 	Model *mockmodel.Server
+	// Marks, which is $MARKS, is a folder that confined agents and commands can write in too.
+	Marks string
 
 	settings     table
 	kinds        table
@@ -49,9 +51,11 @@ func NewWorld() (*World, error) {
 	if err != nil {
 		return nil, err
 	}
-	home.Env = append(home.Env, "GORACE=atexit_sleep_ms=0 log_path="+home.Root+"/race")
 	w := &World{Home: home, Repo: home.Root + "/repo", Model: mockmodel.Start(), settings: table{}, kinds: table{}}
+	w.Marks = w.Dir + "/.cache/marks"
+	w.Env = append(w.Env, "MARKS="+w.Marks, "GORACE=atexit_sleep_ms=0 log_path="+w.Mark("race"))
 	err = errors.Join(
+		os.Mkdir(w.Marks, 0o700),
 		w.Link("muster", Binary()),
 		w.AddKind("scripted", Binary(), "scripted-agent"),
 		testkit.WriteFile(w.Dir+"/.gitconfig", gitConfig),
@@ -65,6 +69,9 @@ func NewWorld() (*World, error) {
 	}
 	return w, nil
 }
+
+// Mark returns the path of a file in Marks.
+func (w *World) Mark(name string) string { return filepath.Join(w.Marks, name) }
 
 // AddCLI installs a real CLI, which has or has not been told to trust Repo. The first is the default agent.
 func (w *World) AddCLI(cli clis.CLI, trusted bool) error {
@@ -134,7 +141,7 @@ func (w *World) Close() error {
 	err := w.stopServers()
 	err = errors.Join(err, w.reap(lingering))
 	w.Model.Close()
-	races, _ := filepath.Glob(w.Root + "/race.*")
+	races, _ := filepath.Glob(w.Mark("race.*"))
 	for _, path := range races {
 		report, unread := os.ReadFile(path)
 		err = errors.Join(err, unread, errors.New(string(report)))
