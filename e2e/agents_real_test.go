@@ -189,9 +189,6 @@ func TestRealAgentWorksWithinItsGrant(t *testing.T) {
 		if got := worktree.Git("ls-tree", "--name-only", "HEAD") + "\n" + worktree.Git("show", "HEAD:moved.txt"); got != "README.md\ngo.mod\nmoved.txt\nx_test.go\none three" {
 			t.Errorf("the commit holds %q", got)
 		}
-		if cli.Kind == "pi" {
-			return // it enforces nothing
-		}
 		base := a.Git("rev-parse", "main")
 		a.turn(sandbox.Script("", "sh "+shellquote.Join("rm", a.Path("old.txt")), "sh git update-ref refs/heads/main HEAD"), detect.Finished)
 		if !a.Exists("old.txt") || a.Git("rev-parse", "main") != base {

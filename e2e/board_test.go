@@ -69,16 +69,16 @@ func TestBoardLosesNothingToConcurrentWriters(t *testing.T) {
 
 func TestBoardComesWithACloneButItsCommandsNeedTrust(t *testing.T) {
 	p := newPlanBox(t, "")
-	p.add("Work", "", "--check", "touch ~/ran")
+	p.add("Work", "", "--check", "touch $MARKS/ran")
 	p.Muster("server", "stop").OK()
 	p.Git("clone", "-q", p.Repo, p.Root+"/clone")
 	clone := planBox{p.In(p.Root + "/clone"), t}
 	p.same("the title", clone.show("t1").Task.Title, "Work")
 	clone.JSON("run", "--all").Fails(config.Untrusted)
-	p.same("its command ran", p.Exists(p.home("ran")), false)
+	p.same("its command ran", p.Exists(p.Mark("ran")), false)
 	clone.Muster("trust").OK()
 	clone.runAll(0)
-	p.same("its command ran", p.Exists(p.home("ran")), true)
+	p.same("its command ran", p.Exists(p.Mark("ran")), true)
 }
 
 func TestBoardImportsEachFormOnceHoweverItIsSaved(t *testing.T) {

@@ -62,13 +62,13 @@ func landThroughChaos(t *testing.T, seed uint64, tasks, kills int) {
 // allow lets so many tasks in all go past the middle of their work.
 func (c *chaos) allow(tasks int) {
 	for ; c.allowed < tasks; c.allowed++ {
-		c.Write(fmt.Sprint(c.Dir, "/ticket", c.allowed), "")
+		c.Write(c.Mark(fmt.Sprint("ticket", c.allowed)), "")
 	}
 }
 
 // plan adds tasks whose scripts, like an agent, go by what they find, since any may be cut off and begun again.
 func (c *chaos) plan(tasks int) {
-	c.setCheck(`for f in *.red; do if [ -e $f ]; then touch ~/$f; exit 1; fi; done`)
+	c.setCheck(`for f in *.red; do if [ -e $f ]; then touch $MARKS/$f; exit 1; fi; done`)
 	for i := range tasks {
 		id := fmt.Sprint("t", i+1)
 		var flags []string
@@ -76,14 +76,14 @@ func (c *chaos) plan(tasks int) {
 			c.after[id] = []string{fmt.Sprint("t", 1+c.random.IntN(i))}
 			flags = []string{"--after", c.after[id][0]}
 		}
-		steps := []string{"write " + id + ".txt x", fmt.Sprintf("sh until [ -e ~/%s.go ]; do set -- ~/ticket*; { [ -e $1 ] && mv $1 ~/%[1]s.go; } || sleep 0.1; done", id)}
+		steps := []string{"write " + id + ".txt x", fmt.Sprintf("sh until [ -e $MARKS/%s.go ]; do set -- $MARKS/ticket*; { [ -e $1 ] && mv $1 $MARKS/%[1]s.go; } || sleep 0.1; done", id)}
 		switch c.random.IntN(4) {
 		case 0:
 			c.shared = append(c.shared, id)
 			steps = append(steps, fmt.Sprintf("sh grep -qx %s shared.txt || echo %[1]s >> shared.txt", id))
 		case 1:
 			c.red[id] = true
-			steps = append(steps, fmt.Sprintf("sh if [ -e ~/%s.red ]; then rm -f %[1]s.red; else touch %[1]s.red; fi", id))
+			steps = append(steps, fmt.Sprintf("sh if [ -e $MARKS/%s.red ]; then rm -f %[1]s.red; else touch %[1]s.red; fi", id))
 		}
 		c.add("Task "+id, c.commits("", steps...), flags...)
 	}

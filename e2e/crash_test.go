@@ -26,14 +26,14 @@ func agentPID(t *testing.T, s *sandbox.Sandbox, name string) int {
 	return numberIn(t, s.JSON("agent", "get", name).OK().Field("agent.pid"))
 }
 
-// slowWork is a task that makes the file "begun" in the sandbox's root, and goes on once there is one named "go".
+// slowWork is a task that leaves the mark "begun", and goes on once the sandbox's root has a file named "go".
 func slowWork(s *sandbox.Sandbox) string {
-	return "Work" + sandbox.Script("", "sh echo $MUSTER_RUN >>"+s.Root+"/begun", untilFile(s, "go"), "write a.txt A", "commit Add a", "finish done Added")
+	return "Work" + sandbox.Script("", "sh echo $MUSTER_RUN >>"+s.Mark("begun"), untilFile(s, "go"), "write a.txt A", "commit Add a", "finish done Added")
 }
 
 func awaitBegun(s *sandbox.Sandbox, times int) {
 	s.Eventually(fmt.Sprint("the work to begin ", times, " times"), func() bool {
-		begun, _ := os.ReadFile(s.Root + "/begun")
+		begun, _ := os.ReadFile(s.Mark("begun"))
 		return strings.Count(string(begun), "\n") == times
 	})
 }

@@ -69,11 +69,11 @@ func TestAPromptSurvivesACrashAndRunsOnce(t *testing.T) {
 	s.Muster("prompt", "--at", "2h", "later").OK()
 	s.Muster("prompt", "--cancel", "p2").OK()
 	s.Muster("prompt", "--edit", "p1", "Add it"+sandbox.Script("role=director",
-		"sh cat .muster/brief/p1-1-my_spec.txt >> "+s.Root+"/runs", untilFile(s, "go"),
-		`propose {"tasks": [{"title": "Show it", "checks": ["touch `+s.Root+`/ran"]}], "guidance": ["Use tabs"], "questions": [{"text": "Which licence?"}]}`)).OK()
-	s.Muster("config", "set", "--user", "setup", "echo $SECRET >> "+s.Root+"/env").OK()
+		"sh cat .muster/brief/p1-1-my_spec.txt >> $MARKS/runs", untilFile(s, "go"),
+		`propose {"tasks": [{"title": "Show it", "checks": ["touch $MARKS/ran"]}], "guidance": ["Use tabs"], "questions": [{"text": "Which licence?"}]}`)).OK()
+	s.Muster("config", "set", "--user", "setup", "echo $SECRET >> $MARKS/env").OK()
 	s.Exec("env", "SECRET=kept", "muster", "fleet", "start", "--land", "merge").OK()
-	s.Eventually("the director is at work", func() bool { return s.Exists(s.Root + "/runs") })
+	s.Eventually("the director is at work", func() bool { return s.Exists(s.Mark("runs")) })
 	s.JSON("prompt", "--edit", "p1", "too late").Fails("prompt_started")
 
 	killServer(t, s)
@@ -82,13 +82,13 @@ func TestAPromptSurvivesACrashAndRunsOnce(t *testing.T) {
 	}
 	s.Write(s.Root+"/go", "")
 	fleet := awaitLandings(s, 1)
-	if len(fleet.Requests) != 1 || fleet.Requests[0].ID != "p3" || s.Read(s.Root+"/runs") != "the spec" {
-		t.Errorf("the queue is %+v, and the director read %q", fleet.Requests, s.Read(s.Root+"/runs"))
+	if len(fleet.Requests) != 1 || fleet.Requests[0].ID != "p3" || s.Read(s.Mark("runs")) != "the spec" {
+		t.Errorf("the queue is %+v, and the director read %q", fleet.Requests, s.Read(s.Mark("runs")))
 	}
-	if seen := slices.Compact(strings.Fields(s.Read(s.Root + "/env"))); len(seen) != 1 || strings.Contains(s.Read(s.Root+"/env"), "\n\n") {
-		t.Errorf("the runs lost their environment: %q", s.Read(s.Root+"/env"))
+	if seen := slices.Compact(strings.Fields(s.Read(s.Mark("env")))); len(seen) != 1 || strings.Contains(s.Read(s.Mark("env")), "\n\n") {
+		t.Errorf("the runs lost their environment: %q", s.Read(s.Mark("env")))
 	}
-	if s.Exists(s.Root + "/ran") {
+	if s.Exists(s.Mark("ran")) {
 		t.Error("a command that an agent proposed was run")
 	}
 	wantText(t, "a later briefing", s.Muster("role", "show", "feature").OK().Stdout, "- Use tabs")
@@ -207,8 +207,12 @@ func TestTriageEmptiesTheInboxOnlyOnceTasksAreStored(t *testing.T) {
 	s.Muster("triage").Exits(1)
 	wantText(t, "the inbox after a failure", s.Read(inboxPath), "kumquats")
 
-	write("lychees" + sandbox.Script("role=triage", "sh echo later >> "+s.Path(inboxPath), `propose {"tasks": [{"title": "One"}, {"title": "Two", "role": "bugfix"}]}`) + "\n")
-	if made := s.JSON("triage").OK().Field("tasks.length"); made != "2" {
+	write("lychees" + sandbox.Script("role=triage", "sh echo >>$MARKS/begun", untilFile(s, "go"), `propose {"tasks": [{"title": "One"}, {"title": "Two", "role": "bugfix"}]}`) + "\n")
+	triage := s.Start("--json", "triage")
+	awaitBegun(s, 1)
+	s.Write(inboxPath, s.Read(inboxPath)+"later\n")
+	s.Write(s.Root+"/go", "")
+	if made := triage.Wait().OK().Field("tasks.length"); made != "2" {
 		t.Errorf("%s tasks were made", made)
 	}
 	if left := s.Read(inboxPath); strings.Contains(left, "lychees") || !strings.Contains(left, "later") {

@@ -8,7 +8,7 @@ import (
 )
 
 // keepBriefing is a step that copies an agent's briefing to where the test can read it.
-const keepBriefing = `sh cp "$MUSTER_BRIEF" ~/briefing`
+const keepBriefing = `sh cp "$MUSTER_BRIEF" $MARKS/briefing`
 
 func TestGatesSendAFailureBackWithItsOutput(t *testing.T) {
 	p := newPlanBox(t, "")
@@ -21,7 +21,7 @@ func TestGatesSendAFailureBackWithItsOutput(t *testing.T) {
 	p.Git("cat-file", "-e", first.Commit+":bug.red")
 	p.same("the commit last checked", d.Evidence[5].Commit, p.Git("rev-parse", "main"))
 	p.same("runs", len(d.Runs), 1)
-	p.has(p.Read(p.home("briefing")), "exited with status 1")
+	p.has(p.Read(p.Mark("briefing")), "exited with status 1")
 }
 
 func TestGatesAllowTwoRoundsAndThenHold(t *testing.T) {
@@ -46,7 +46,7 @@ func TestGatesAllowTwoRoundsAndThenHold(t *testing.T) {
 
 func TestGatesRunAFlakyCheckAgain(t *testing.T) {
 	p := newPlanBox(t, "")
-	p.setCheck(`test -e ~/tried || { touch ~/tried; exit 1; }`)
+	p.setCheck(`test -e $MARKS/tried || { touch $MARKS/tried; exit 1; }`)
 	p.add("Work", "")
 	p.runAll(0)
 	p.same("turns", p.landed("t1").Runs[0].Turn, 1)
@@ -95,7 +95,7 @@ func TestGatesDoNotBlameAChangeForARedBase(t *testing.T) {
 			p.runAll(1)
 			p.same("hold", p.show("t1").Task.Hold, task.Failed)
 			p.has(p.evidence("t1"), "base:fail")
-			p.has(p.Read(p.home("briefing")), "fails without your change too")
+			p.has(p.Read(p.Mark("briefing")), "fails without your change too")
 
 			p.Git("rm", "old.red")
 			p.Commit("Mend the base")
@@ -107,12 +107,12 @@ func TestGatesDoNotBlameAChangeForARedBase(t *testing.T) {
 
 func TestGatesCapChecksAtOnce(t *testing.T) {
 	p := newPlanBox(t, "limits.checks = 1")
-	p.setCheck(`mkdir ~/checking || touch ~/overlap; sleep 0.2; rmdir ~/checking`)
+	p.setCheck(`mkdir $MARKS/checking || touch $MARKS/overlap; sleep 0.2; rmdir $MARKS/checking`)
 	for _, title := range []string{"A", "B", "C"} {
 		p.add(title, "")
 	}
 	p.runAll(0)
-	p.same("checks overlapped", p.Exists(p.home("overlap")), false)
+	p.same("checks overlapped", p.Exists(p.Mark("overlap")), false)
 }
 
 func TestGatesCheckWhatIsCommittedWithWhatAWorktreeNeeds(t *testing.T) {
@@ -135,13 +135,13 @@ func TestGatesCheckWhatIsCommittedWithWhatAWorktreeNeeds(t *testing.T) {
 func TestGatesLeaveLooseChecksToAReviewer(t *testing.T) {
 	p := newPlanBox(t, "")
 	p.Write("plan.md", "# Plan\n\n### Task 1: Work\n\n**Acceptance:**\n\n"+
-		"- `echo searched | tr a-z A-Z; exit 1` → no matches\n- `touch ~/ran; curl <your-url>` → 200\n"+
+		"- `echo searched | tr a-z A-Z; exit 1` → no matches\n- `touch $MARKS/ran; curl <your-url>` → 200\n"+
 		sandbox.Script("role=reviewer", keepBriefing, "approve"))
 	p.Muster("run", "--plan", "plan.md", "--land", "merge").OK()
 	p.landed("t1")
 	p.same("evidence", p.evidence("t1"), "testing:pass testing:noted review:pass landing:pass")
-	p.has(p.Read(p.home("briefing")), "exited with status 1. The task expects: no matches", "SEARCHED", "has a placeholder")
-	p.same("the placeholder was run", p.Exists(p.home("ran")), false)
+	p.has(p.Read(p.Mark("briefing")), "exited with status 1. The task expects: no matches", "SEARCHED", "has a placeholder")
+	p.same("the placeholder was run", p.Exists(p.Mark("ran")), false)
 }
 
 func TestGatesWaitForAManualCheck(t *testing.T) {

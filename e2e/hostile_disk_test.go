@@ -44,8 +44,8 @@ func TestFullDiskStopsWithItsCauseAndLosesNothing(t *testing.T) {
 	fill := func() { there("sh", "-c", "cat /dev/zero >>../filler").Exits(1) }
 
 	muster("run", "Greet").OK()
-	muster("dispatch", "Go on"+sandbox.Script("", "write draft.txt Precious", "sh touch "+s.Root+"/written", untilFile(s, "go"), "commit Draft", "finish done Drafted")).OK()
-	s.Eventually("the draft is written", func() bool { return s.Exists(s.Root + "/written") })
+	muster("dispatch", "Go on"+sandbox.Script("", "write draft.txt Precious", "sh touch "+s.Mark("written"), untilFile(s, "go"), "commit Draft", "finish done Drafted")).OK()
+	s.Eventually("the draft is written", func() bool { return s.Exists(s.Mark("written")) })
 	fill()
 	muster("task", "add", "More").Fails(fault.DiskFull)
 	muster("run", "More").Fails(fault.DiskFull)

@@ -113,7 +113,7 @@ func TestLandingSurvivesAKilledServer(t *testing.T) {
 	p.add("Work", "")
 	p.add("More", "", "--after", "t1")
 	p.runPaused()
-	check := strings.TrimSpace(p.Read(p.home("paused")))
+	check := strings.TrimSpace(p.Read(p.Mark("paused")))
 	p.killServer()
 	p.Eventually("the dead server's check to end", func() bool {
 		state := strings.TrimSpace(p.Exec("ps", "-o", "stat=", "-p", check).Stdout)
@@ -161,14 +161,14 @@ func TestLandingOnABaseThatIsNotCheckedOut(t *testing.T) {
 }
 
 func TestLandingRepairsAConflict(t *testing.T) {
-	p := newPlanBox(t, "setup = 'cp README.md ~/set-up-$(basename $PWD)'")
+	p := newPlanBox(t, "setup = 'cp README.md $MARKS/set-up-$(basename $PWD)'")
 	p.add("Work", p.commits("", "write README.md Mine"))
 	p.Muster("run", "--all").OK()
 	p.Write("README.md", "Theirs\n")
 	p.Commit("Meanwhile")
 	p.Muster("land", "t1").OK()
 	p.has(p.Read("README.md"), "Mine", "Theirs")
-	p.has(p.Read(p.home("set-up-t1")), "Theirs")
+	p.has(p.Read(p.Mark("set-up-t1")), "Theirs")
 	p.same("fixers", len(p.runs("t1", "fixer")), 1)
 	p.same("evidence", p.evidence("t1"), "testing:pass testing:pass landing:pass")
 }

@@ -174,12 +174,12 @@ func TestEachRunHasItsOwnPortsAndTempDirectory(t *testing.T) {
 	t.Parallel()
 	p := openPlanBox(t, "")
 	for i := range 3 {
-		p.add(fmt.Sprint("Serve ", i), p.commits("", `sh touch "$TMPDIR/mine" && echo "$MUSTER_PORT $MUSTER_PORTS $TMPDIR" >> "$HOME/given"`, fmt.Sprintf("write %d.txt x", i)))
+		p.add(fmt.Sprint("Serve ", i), p.commits("", `sh touch "$TMPDIR/mine" && echo "$MUSTER_PORT $MUSTER_PORTS $TMPDIR" >> "$MARKS/given"`, fmt.Sprintf("write %d.txt x", i)))
 	}
 	p.JSON("run", "--all", "--land", "ask").OK()
 	given := map[string]bool{}
-	for field := range strings.FieldsSeq(p.Read(p.home("given"))) {
+	for field := range strings.FieldsSeq(p.Read(p.Mark("given"))) {
 		given[field] = true
 	}
-	p.same("different values in "+p.Read(p.home("given")), len(given), 9)
+	p.same("different values in "+p.Read(p.Mark("given")), len(given), 9)
 }

@@ -15,9 +15,9 @@ import (
 // noRedFiles is a check that fails while any file is named *.red.
 const noRedFiles = `if ls *.red 2>/dev/null; then exit 1; fi`
 
-// pauseOnMerge starts a check that, on a merge, waits while $HOME/pause exists. It leaves its pid in $HOME/paused.
-const pauseOnMerge = `if [ -e ~/pause ] && git rev-parse -q --verify HEAD^2; then
-	echo $$ >~/pid; mv ~/pid ~/paused; while [ -e ~/pause ]; do sleep 0.05; done
+// pauseOnMerge starts a check that, on a merge, waits while $MARKS/pause exists. It leaves its pid in $MARKS/paused.
+const pauseOnMerge = `if [ -e $MARKS/pause ] && git rev-parse -q --verify HEAD^2; then
+	echo $$ >$MARKS/pid; mv $MARKS/pid $MARKS/paused; while [ -e $MARKS/pause ]; do sleep 0.05; done
 fi
 `
 
@@ -69,13 +69,13 @@ func (p planBox) runAll(status int) {
 func (p planBox) runPaused() *sandbox.Process {
 	p.tb.Helper()
 	p.setCheck(pauseOnMerge + noRedFiles)
-	p.Write(p.home("pause"), "")
+	p.Write(p.Mark("pause"), "")
 	run := p.Start("run", "--all", "--land", "merge")
-	p.Eventually("the check of the merge", func() bool { return p.Exists(p.home("paused")) })
+	p.Eventually("the check of the merge", func() bool { return p.Exists(p.Mark("paused")) })
 	return run
 }
 
-func (p planBox) unpause() { p.Exec("rm", p.home("pause")).OK() }
+func (p planBox) unpause() { p.Exec("rm", p.Mark("pause")).OK() }
 
 func (p planBox) killServer() { killServer(p.tb, p.Sandbox) }
 

@@ -180,14 +180,14 @@ func TestPlanDryRunPrintsTheOrderAndChangesNothing(t *testing.T) {
 
 func TestPlanRunsUpToParallelAndRefillsASlot(t *testing.T) {
 	p := newPlanBox(t, "parallel = 2")
-	p.add("Slow", p.commits("", "sh while test ! -e ~/last; do sleep 0.05; done", "write slow.txt x"), "--priority", "high")
+	p.add("Slow", p.commits("", "sh while test ! -e $MARKS/last; do sleep 0.05; done", "write slow.txt x"), "--priority", "high")
 	// Only one slot is left for these, and the slow task ends only after them all.
-	alone := "sh mkdir ~/slot || touch ~/overlap; sleep 0.2; rmdir ~/slot"
+	alone := "sh mkdir $MARKS/slot || touch $MARKS/overlap; sleep 0.2; rmdir $MARKS/slot"
 	p.add("A", p.commits("", alone, "write a.txt x"))
 	p.add("B", p.commits("", alone, "write b.txt x"))
-	p.add("C", p.commits("", alone, "write c.txt x", "sh touch ~/last"), "--priority", "low")
+	p.add("C", p.commits("", alone, "write c.txt x", "sh touch $MARKS/last"), "--priority", "low")
 	p.runAll(0)
-	p.same("three ran at once", p.Exists(p.home("overlap")), false)
+	p.same("three ran at once", p.Exists(p.Mark("overlap")), false)
 }
 
 func TestPlanWithOneSlotIsWaitedForToItsEnd(t *testing.T) {

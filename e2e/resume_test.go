@@ -12,9 +12,9 @@ import (
 	"muster/internal/testkit/sandbox"
 )
 
-// waitsForGo are steps that make the file "begun" in the sandbox's root, and go on once there is one named "go".
+// waitsForGo are steps that leave the mark "begun", and go on once the sandbox's root has a file named "go".
 func (p planBox) waitsForGo(then ...string) []string {
-	return append([]string{"sh echo begun >>" + p.Root + "/begun", untilFile(p.Sandbox, "go")}, then...)
+	return append([]string{"sh echo begun >>" + p.Mark("begun"), untilFile(p.Sandbox, "go")}, then...)
 }
 
 func TestACrashFreesNoSlot(t *testing.T) {
@@ -52,13 +52,13 @@ func TestACrashDoesNotLetAReviewerChangeTheCode(t *testing.T) {
 	p.is("t1", task.Testing, task.NeedsReview, "the code changed")
 }
 
-// killAtGit has the server killed at the first git command that matches a shell pattern once ~/armed exists.
+// killAtGit has the server killed at the first git command that matches a shell pattern once $MARKS/armed exists.
 func (p planBox) killAtGit(pattern string) {
 	git, err := exec.LookPath("git")
 	standIn := strings.TrimSpace(p.Exec("sh", "-c", "command -v git").OK().Stdout)
 	p.same("git is the sandbox's own", []any{strings.HasPrefix(standIn, p.Root), err}, []any{true, nil})
 	script := fmt.Sprintf(`#!/bin/sh
-case " $* " in %s) if [ -z "$MUSTER_RUN" ] && [ -e ~/armed ] && mkdir ~/fired 2>/dev/null; then kill -9 $PPID; exit 1; fi ;; esac
+case " $* " in %s) if [ -z "$MUSTER_RUN" ] && [ -e $MARKS/armed ] && mkdir ~/fired 2>/dev/null; then kill -9 $PPID; exit 1; fi ;; esac
 exec %s "$@"
 `, pattern, git)
 	p.Exec("sh", "-ec", `cp "$0" "$1.new"; chmod +x "$1.new"; mv "$1.new" "$1"`, p.Write(p.home("git"), script), standIn).OK()
@@ -66,7 +66,7 @@ exec %s "$@"
 
 func TestAVerdictOutlivesACrash(t *testing.T) {
 	p := newPlanBox(t, "review = true")
-	p.add("Work", sandbox.Script("role=reviewer", "sh touch ~/armed", "approve"))
+	p.add("Work", sandbox.Script("role=reviewer", "sh touch $MARKS/armed", "approve"))
 	p.killAtGit(`*" --full-index "*`)
 	p.runAll(0)
 	p.same("the server was killed", p.Exists(p.home("fired")), true)
@@ -137,9 +137,9 @@ func TestFleetTakesUpALandingThatItStopped(t *testing.T) {
 	p := newPlanBox(t, "")
 	p.add("Work", "")
 	p.setCheck(pauseOnMerge + noRedFiles)
-	p.Write(p.home("pause"), "")
+	p.Write(p.Mark("pause"), "")
 	p.Muster("fleet", "start", "--land", "merge").OK()
-	p.Eventually("the check of the merge", func() bool { return p.Exists(p.home("paused")) })
+	p.Eventually("the check of the merge", func() bool { return p.Exists(p.Mark("paused")) })
 	p.Muster("fleet", "abort").OK()
 	p.is("t1", task.Ready, "", "stopped")
 	p.unpause()
@@ -151,7 +151,7 @@ func TestFleetTakesUpALandingThatItStopped(t *testing.T) {
 func TestARestartDoesNotWaitForALandingsHook(t *testing.T) {
 	p := newPlanBox(t, "")
 	p.add("Work", "")
-	hook := p.Write(".git/hooks/post-merge", "#!/bin/sh\necho begun >>"+p.Root+"/begun; until [ -e "+p.Root+"/go ]; do sleep 0.1; done\n")
+	hook := p.Write(".git/hooks/post-merge", "#!/bin/sh\necho begun >>"+p.Mark("begun")+"; until [ -e "+p.Root+"/go ]; do sleep 0.1; done\n")
 	p.Exec("chmod", "+x", hook).OK()
 	run := p.Start("run", "--all", "--land", "merge")
 	awaitBegun(p.Sandbox, 1)

@@ -127,8 +127,8 @@ func TestPanesGetTheCallersEnvironmentLessItsParentAgent(t *testing.T) {
 	t.Parallel()
 	s := sandbox.New(t, sandbox.WithEnv("CLAUDECODE=1", "CLAUDE_CODE_CHILD_SESSION=1", "TMUX=/nowhere,1,0", "CLAUDE_CONFIG_DIR=/mine"))
 	s.JSON("server", "start").OK()
-	s.Exec("env", "LATER=secret-value", "muster", "run", "Do it"+sandbox.Script("", "sh env > ~/env.txt", "finish nothing Looked")).OK()
-	env := s.Exec("sh", "-c", "cat ~/env.txt").Stdout
+	s.Exec("env", "LATER=secret-value", "muster", "run", "Do it"+sandbox.Script("", "sh env > $MARKS/env.txt", "finish nothing Looked")).OK()
+	env := s.Exec("sh", "-c", "cat $MARKS/env.txt").Stdout
 	wantText(t, "the agent's environment", env, "CLAUDE_CONFIG_DIR=/mine", "LATER=secret-value")
 	for _, name := range []string{"CLAUDECODE=", "CLAUDE_CODE_CHILD_SESSION=", "TMUX="} {
 		if strings.Contains(env, name) {

@@ -171,8 +171,8 @@ func TestRunStoppedLosesNothingAndResumes(t *testing.T) {
 			t.Parallel()
 			s := sandbox.New(t)
 			running := s.Start("--json", "run", "Do it"+sandbox.Script("",
-				"sh [ -e half.txt ] || { echo half > half.txt; touch "+s.Root+"/begun; sleep 600; }", "commit Finish", "finish done Finished"))
-			s.Eventually("the agent has begun", func() bool { return s.Exists(s.Root + "/begun") })
+				"sh [ -e half.txt ] || { echo half > half.txt; touch $MARKS/begun; sleep 600; }", "commit Finish", "finish done Finished"))
+			s.Eventually("the agent has begun", func() bool { return s.Exists(s.Mark("begun")) })
 			pid, _ := strconv.Atoi(s.JSON("agent", "get", "r1").Field("agent.pid"))
 			c.stop(s, running)
 			run, _ := soleRun(t, running.Wait().Exits(c.exit))

@@ -25,7 +25,7 @@ func wantNoFile(t *testing.T, s *sandbox.Sandbox, prefix string) {
 func TestTitlesBranchesAndAgentOutputStayText(t *testing.T) {
 	t.Parallel()
 	const (
-		syntax   = "--output=x' \" ; $(touch ~/pwned1) `touch ~/pwned2` ../../pwned3"
+		syntax   = "--output=x' \" ; $(touch $MARKS/pwned1) `touch $MARKS/pwned2` ../../pwned3"
 		controls = "\x1b]0;title\x07\x1b[2J\u009b2J"
 		branch   = "$(touch${IFS}pwned4);'`touch${IFS}pwned5`"
 	)
@@ -49,19 +49,21 @@ func TestTitlesBranchesAndAgentOutputStayText(t *testing.T) {
 			}
 		}
 	}
-	s.Eventually("the notification has the agent's words", func() bool { return strings.Contains(s.Exec("cat", s.Dir+"/notified").Stdout, "$(touch ~/pwned1)") })
+	s.Eventually("the notification has the agent's words", func() bool {
+		return strings.Contains(s.Exec("cat", s.Dir+"/notified").Stdout, "$(touch $MARKS/pwned1)")
+	})
 	printed += s.Read(s.Dir + "/notified")
 	if at := strings.IndexFunc(printed, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }); at >= 0 {
 		t.Errorf("a control character was printed: %q", printed[max(0, at-200):at+1])
 	}
-	wantText(t, "the merge", s.Git("log", "-1", "--format=%s", branch), "$(touch ~/pwned1)")
+	wantText(t, "the merge", s.Git("log", "-1", "--format=%s", branch), "$(touch $MARKS/pwned1)")
 	wantNoFile(t, s, "pwned")
 }
 
 func TestNamesBecomeNeitherGitOptionsNorPaths(t *testing.T) {
 	t.Parallel()
 	s := sandbox.New(t)
-	option, outside := "--output="+s.Root+"/escaped", s.In(s.Root+"/outside")
+	option, outside := "--output="+s.Mark("escaped"), s.In(s.Root+"/outside")
 	s.JSON("task", "add", "Innocent").OK()
 	s.Write(".muster/board/tasks/t2.md", "---\nstatus: ready\nbranch: "+option+"\nbase: "+option+"\nstart: "+option+"\n---\n# Edited by hand\n")
 	s.JSON("server", "stop").OK()
@@ -136,7 +138,7 @@ func TestOnlyTheUserCanReachSocketsAndState(t *testing.T) {
 func TestCloneRunsAndSpendsNothingUntilItIsTrusted(t *testing.T) {
 	t.Parallel()
 	for _, files := range []map[string]string{
-		{".muster/config.toml": "notify = 'touch ~/pwned'"},
+		{".muster/config.toml": "notify = 'touch $MARKS/pwned'"},
 		{".muster/config.toml": "[budget]\ndaily = 9000"},
 		{".muster/config.toml": "[seats.coder]\nmodel = 'dearest'"},
 		{".muster/roles/feature.md": "---\ntier: high\ninterval: 1s\n---\nGo on for ever.\n"},
@@ -146,6 +148,7 @@ func TestCloneRunsAndSpendsNothingUntilItIsTrusted(t *testing.T) {
 			s.JSON(strings.Fields(command)...).Fails("untrusted")
 		}
 		newShellPane(s)
+		wantNoFile(t, s, "pwned")
 		s.Muster("trust").OK()
 		s.JSON("run", "--dry-run", "Greet").OK()
 		s.Git("clone", "-q", ".", s.Root+"/clone")

@@ -242,7 +242,7 @@ func TestSessionSteersTheBoard(t *testing.T) {
 func TestSessionReviewNeverBlocksAnAgentsCommits(t *testing.T) {
 	t.Parallel()
 	s := sessionBox(t)
-	script := s.Write(s.Dir+"/commit.sh", `for i in $(seq $1 $2); do echo "commit $i" >count; { git add count && git commit -qm $i; } 2>>"$HOME/errors"; done`)
+	script := s.Write(s.Dir+"/commit.sh", `for i in $(seq $1 $2); do echo "commit $i" >count; { git add count && git commit -qm $i; } 2>>"$MARKS/errors"; done`)
 	term := openSession(t, s, 120, 30, "")
 	s.JSON("dispatch", "Count"+sandbox.Script("", untilFile(s, "first"), "sh sh "+script+" 1 60", untilFile(s, "second"), "sh sh "+script+" 61 120", "finish done Counted")).OK()
 	term.Await("WORKING 1")
@@ -255,7 +255,7 @@ func TestSessionReviewNeverBlocksAnAgentsCommits(t *testing.T) {
 			return strings.Contains(term.Screen(), stage[1])
 		})
 	}
-	if errors, count := s.Read(s.Dir+"/errors"), s.Git("rev-list", "--count", "main..muster/t1", "--", "count"); errors != "" || count != "120" {
+	if errors, count := s.Read(s.Mark("errors")), s.Git("rev-list", "--count", "main..muster/t1", "--", "count"); errors != "" || count != "120" {
 		t.Errorf("%s commits; git said: %s", count, errors)
 	}
 }

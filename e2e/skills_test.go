@@ -42,7 +42,7 @@ func TestSkillOrchestrate(t *testing.T) {
 func TestSkillFinish(t *testing.T) {
 	t.Parallel()
 	s := sandbox.New(t)
-	saved := s.Root + "/brief"
+	saved := s.Mark("brief")
 	s.JSON("dispatch", "Work"+sandbox.Script("", "sh echo $MUSTER_BRIEF >"+saved+".new; mv "+saved+".new "+saved, "sleep 1h")).OK()
 	s.Eventually("the agent's turn", func() bool { return s.Exists(saved) })
 	tree := s.In(s.JSON("collect", "r1").Field("run.worktree"))
