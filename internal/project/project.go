@@ -89,9 +89,10 @@ func (p Project) Data() string {
 	return filepath.Join(userDir(p.env, "XDG_DATA_HOME", ".local/share"), p.folder())
 }
 
-// Temp holds a private folder for each agent. Build caches go there, so it is on a disk.
+// Temp holds a private folder for each agent. Builds go there, so it is on a disk. So do
+// sockets, whose paths are limited, so it is short.
 func (p Project) Temp() string {
-	return filepath.Join(userDir(p.env, "XDG_CACHE_HOME", ".cache"), p.folder())
+	return filepath.Join(userDir(p.env, "XDG_CACHE_HOME", ".cache"), p.Key())
 }
 
 // SocketName is the server's socket within Runtime.
