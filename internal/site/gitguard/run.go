@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -54,7 +55,17 @@ func (g *Guard) Run(args []string) (status int, _ error) {
 		return 0, fmt.Errorf("cannot prepare git's folder: %w", err)
 	}
 	status, err = g.runIn(v.gitDir, args)
-	return status, errors.Join(err, v.close())
+	if err = errors.Join(err, v.close()); c.verb == "stash" && g.reftable() {
+		g.shieldStash()
+	}
+	return status, err
+}
+
+// shieldStash keeps the user's `git gc` from the newest entry, which a reftable knows nothing of. The ref's log keeps the older ones.
+func (g *Guard) shieldStash() {
+	if commit, err := os.ReadFile(filepath.Join(g.GitDir, worktree.OwnStash)); err == nil {
+		g.ask(command{options: []string{"--git-dir=" + g.GitDir}}, "update-ref", "--create-reflog", worktree.OwnStash, strings.TrimSpace(string(commit)))
+	}
 }
 
 // locate reports whether a command is about the guarded repository, and about the guarded worktree of it.
