@@ -241,3 +241,15 @@ func TestRecordsAreBounded(t *testing.T) {
 		t.Errorf("%d records", n)
 	}
 }
+
+func TestARequestBlocksOnlyOnceItsHookHasHadTimeToAnswer(t *testing.T) {
+	s := newScene(t)
+	for range 2 { // each request has its own time
+		s.report("working")
+		s.report("blocked:kind=permission")
+		s.wait(answerTime - time.Second)
+		s.is(Working, "")
+	}
+	s.wait(time.Second)
+	s.is(Blocked, Permission)
+}

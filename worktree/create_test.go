@@ -310,7 +310,8 @@ func TestGitWritableExistsAndLeavesOutTheBase(t *testing.T) {
 	g.Git("pack-refs", "--all")
 	dirs, err := w.GitWritable()
 	ok(t, err)
-	same(t, "dirs", dirs, g.Path(".git/worktrees/t1"), g.Path(".git/objects"), g.Path(".git/refs/heads/muster"), g.Path(".git/logs/refs/heads/muster"))
+	same(t, "dirs", dirs, g.Path(".git/worktrees/t1"), g.Path(".git/objects"), g.Path(".git/lfs"),
+		g.Path(".git/refs/remotes"), g.Path(".git/logs/refs/remotes"), g.Path(".git/refs/heads/muster"), g.Path(".git/logs/refs/heads/muster"))
 	for _, dir := range dirs {
 		equal(t, dir+" exists", exists(dir), true)
 	}
