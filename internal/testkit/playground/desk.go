@@ -13,7 +13,9 @@ import (
 	"muster/internal/testkit/sandbox"
 )
 
-const usage = `As the user, in the repository:
+const usage = `usage: RELAY [-wait DURATION] VERB [ARGUMENT…]
+
+As the user, in the repository:
   run COMMAND          run a shell command, and print its output
   start COMMAND        start one that needs the model, such as muster run, and print what comes next
 
@@ -29,7 +31,7 @@ To look:
   tools N [TOOL]       the names of its tools, or one tool's description and schema
   stop                 end the playground, and remove it
 
-A last argument of - is read from standard input. Before the verb, -wait 5m sets the longest wait (default 1m)`
+A last argument of - is read from standard input. A wait ends after a minute, or after -wait`
 
 // desk carries out the verbs of the relay's program, and remembers what has been shown.
 type desk struct {
