@@ -104,7 +104,6 @@ func replayAll(t *testing.T, withReports bool) {
 			}
 			cli, _, _ := strings.Cut(name, "-")
 			kind := Builtin()[strings.TrimRight(cli, "01")]
-			kind.Hooks.Approve = nil // a person answered, as for any agent that is not confined
 			if !withReports || cli == "pi0" {
 				kind.Composer.WarmupMS = 0 // the recordings begin to type sooner
 			}

@@ -56,8 +56,9 @@ type Tracker struct {
 	reading  Reading
 	trailing bool
 
-	asking  State // as the evidence has it
-	askedAt time.Time
+	answered bool
+	asking   State // as the evidence has it
+	askedAt  time.Time
 
 	born       time.Time
 	reportedAt time.Time // the latest report
@@ -146,12 +147,15 @@ func (t *Tracker) Update(now time.Time) (State, []Edge) {
 	return t.state, edges
 }
 
+// ExpectAnswers says that a hook answers the agent's requests for permission.
+func (t *Tracker) ExpectAnswers() { t.answered = true }
+
 // awaitAnswer passes over a request for permission that a hook is about to answer. The CLI reports it all the same.
 func (t *Tracker) awaitAnswer(now time.Time) {
 	if t.state != t.asking {
 		t.asking, t.askedAt = t.state, now
 	}
-	if len(t.reader.kind.Hooks.Approve) > 0 && t.state.Reason == Permission && t.memory.InTurn && !t.passed(t.askedAt, answerTime, now) {
+	if t.answered && t.state.Reason == Permission && t.memory.InTurn && !t.passed(t.askedAt, answerTime, now) {
 		t.state = State{Status: Working}
 	}
 }

@@ -48,6 +48,7 @@ type Pane interface {
 type Options struct {
 	Kind      detect.Kind
 	SessionID string // if the launch chose it
+	Answered  bool   // a hook answers its requests for permission
 
 	// Saved is the last value given to Save, for an agent that outlived its server
 	// or is being resumed. Save must store the value before it returns, and must
@@ -59,6 +60,14 @@ type Options struct {
 
 	// OnChange gets each new Snapshot in order, with no lock held.
 	OnChange func(Snapshot)
+}
+
+func (o Options) tracker(memory detect.Memory, now time.Time) *detect.Tracker {
+	tracker := detect.NewTracker(o.Kind, memory, now)
+	if o.Answered {
+		tracker.ExpectAnswers()
+	}
+	return tracker
 }
 
 // Snapshot is an agent at one moment.
@@ -115,7 +124,7 @@ func Follow(pane Pane, options Options) *Agent {
 		a.ledger.SessionID = options.SessionID
 	}
 	now := time.Now()
-	a.tracker = detect.NewTracker(options.Kind, a.ledger.Memory, now)
+	a.tracker = options.tracker(a.ledger.Memory, now)
 	a.state = detect.State{Status: detect.Starting}
 	first := &change{Snapshot: Snapshot{State: a.state, Since: now}, done: make(chan struct{})}
 	a.latest = first

@@ -141,7 +141,7 @@ func (a *Agent) contain(work func()) {
 		a.ledger.fail(s.record, fault.New(Stalled, "prompt %s was not confirmed: %w", s.ID, bug))
 	}
 	a.ledger.settle(detect.Failed, bug.Message)
-	a.tracker = detect.NewTracker(a.options.Kind, detect.Memory{Started: a.ledger.Memory.Started, Failure: failure}, time.Now())
+	a.tracker = a.options.tracker(detect.Memory{Started: a.ledger.Memory.Started, Failure: failure}, time.Now())
 	a.reseed = true
 	if a.state.Status != detect.Exited {
 		a.state = failure

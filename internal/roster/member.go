@@ -176,10 +176,9 @@ func (m *Member) changed() {
 
 // follow tracks the agent in a terminal. With resumed, its turns and receipts carry over.
 func (m *Member) follow(term *panes.Pane, kind detect.Kind, session string, resumed bool) {
-	if !m.Profile().Answered {
-		kind.Hooks.Approve = nil
+	options := dispatch.Options{
+		Kind: kind, SessionID: session, Answered: m.Profile().Answered, Save: m.saveLedger, Sync: m.roster.config.Store.Sync, OnChange: m.observe,
 	}
-	options := dispatch.Options{Kind: kind, SessionID: session, Save: m.saveLedger, Sync: m.roster.config.Store.Sync, OnChange: m.observe}
 	if resumed {
 		options.Saved = m.savedLedger()
 	}

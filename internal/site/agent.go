@@ -34,7 +34,7 @@ type Restraint struct {
 	Launcher []string
 	// Answers is set if a hook answers its requests for permission.
 	Answers bool
-	// Under Fallback, these are what the CLI's own rules should allow: the
+	// These are what a CLI that goes by its own rules should allow: the
 	// user's folders, the others that its commands write in, and programs.
 	Writable, ToolWritable, Toolchain []string
 }
@@ -65,7 +65,15 @@ func (s *Site) Restrain(ctx context.Context, a Agent) (Restraint, error) {
 	}
 	r.Watch, r.Approve, r.Writable, r.Readable = watchOf(a.Kind, a.Env), approvals(a, r.Mode), a.Settings.Writable, a.Settings.Readable
 	restraint := Restraint{Mode: r.Mode, Launcher: s.launcher(p.dir), Answers: r.Approve != nil}
-	switch l := s.layout(a.Env); r.Mode {
+	l := s.layout(a.Env)
+	restraint.Writable, _ = l.writable(a.Settings.Writable, a.Dir)
+	// A CLI's own sandbox takes whole folders, and has its own devices.
+	restraint.ToolWritable = slices.DeleteFunc(slices.Clone(r.Policy.Writable), func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || !info.IsDir() || confine.Holds(path, r.Policy.ReadOnly) ||
+			confine.WithinAny(path, append([]string{"/dev", "/proc"}, restraint.Writable...))
+	})
+	switch r.Mode {
 	case Enforced:
 		own, err := stateOf(a.Kind, a.Env)
 		if err != nil {
@@ -73,14 +81,7 @@ func (s *Site) Restrain(ctx context.Context, a Agent) (Restraint, error) {
 		}
 		r.Policy, r.Set = l.withState(r.Policy, own), slices.Concat(r.Set, own.vars, []string{"TMPDIR=" + a.Temp})
 	case Fallback:
-		restraint.Writable, _ = l.writable(a.Settings.Writable, a.Dir)
 		restraint.Toolchain = toolchainOf(a.Dir)
-		// The CLI's own sandbox takes whole folders, and has its own devices.
-		restraint.ToolWritable = slices.DeleteFunc(slices.Clone(r.Policy.Writable), func(path string) bool {
-			info, err := os.Stat(path)
-			return err != nil || !info.IsDir() || confine.Holds(path, r.Policy.ReadOnly) ||
-				confine.WithinAny(path, append([]string{"/dev", "/proc"}, restraint.Writable...))
-		})
 	}
 	return restraint, r.save(p.dir)
 }

@@ -52,7 +52,7 @@ func (s *Site) rulesFor(ctx context.Context, p program) (Rules, error) {
 		}
 	}
 	gitDirs, err := s.guardGit(ctx, &r, p, mode, guard)
-	if err != nil || p.mode == Watched {
+	if err != nil {
 		return r, err
 	}
 

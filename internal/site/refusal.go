@@ -58,28 +58,28 @@ func (r Rules) explainLine(line, dir string) string {
 	}
 	// The last path, as a line often starts with the program's own.
 	found := p.path.FindAllStringSubmatch(line, -1)
-	for i, match := range slices.Backward(found) {
-		if i == 0 && len(found) > 1 && strings.HasPrefix(line, match[2]+":") {
+	for _, match := range slices.Backward(found) {
+		path := match[1] + strings.TrimRight(match[2], ".")
+		if strings.HasPrefix(line, path+":") && isProgram(path) {
 			break
 		}
-		path := match[1] + strings.TrimRight(match[2], ".")
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(dir, path)
 		}
-		if why := r.explainPath(confine.Real(path), line, off); why != "" {
+		if why := r.explainPath(confine.Real(path), off); why != "" {
 			return why
 		}
 	}
 	return ""
 }
 
-func (r Rules) explainPath(path, line, off string) string {
+func (r Rules) explainPath(path, off string) string {
 	switch {
 	case confine.WithinAny(path, r.Policy.Hidden):
 		return "muster withholds " + path + ", as it is a means to publish; the setting `readable` gives it back"
 	case r.Git != nil && confine.Within(path, r.Git.GitDir) && strings.Contains(path, "/refs/"):
 		return "muster refused a change to a ref that is not the task's; only the setting " + off + " allows that"
-	case r.Policy.AllowsWrite(path) || !ownerMayWrite(path) || isProgram(path) && strings.HasPrefix(line, path+":"):
+	case r.Policy.AllowsWrite(path) || !ownerMayWrite(path):
 		return ""
 	case confine.WithinAny(path, r.Owned) || slices.Contains(r.Policy.ReadOnly, filepath.Dir(path)):
 		return "muster refused a write to " + path + ", in a folder that the setting `writable` cannot open; only " + off + " allows that"
@@ -89,8 +89,10 @@ func (r Rules) explainPath(path, line, off string) string {
 
 // ownerMayWrite reports whether the system would allow the write, were it not for muster. Landlock has no say in access(2).
 func ownerMayWrite(path string) bool {
-	for missing(path) && path != "/" {
-		path = filepath.Dir(path)
+	for above := 0; missing(path); above++ {
+		if path = filepath.Dir(path); path == "/" && above > 0 {
+			return false // more likely part of a web address
+		}
 	}
 	return confine.Mechanism != "Landlock" || unix.Access(path, unix.W_OK) == nil
 }

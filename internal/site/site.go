@@ -11,7 +11,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"muster/confine"
@@ -44,18 +44,23 @@ type Site struct {
 	project project.Project
 	repo    *worktree.Repo // nil outside a repository
 	binary  string
-	probe   func() error
+	proven  atomic.Bool
 }
 
 // New returns the site of a project, whose launcher is the given muster.
 func New(p project.Project, repo *worktree.Repo, binary string) *Site {
-	s := &Site{project: p, repo: repo, binary: binary}
-	s.probe = sync.OnceValue(s.try)
-	return s
+	return &Site{project: p, repo: repo, binary: binary}
 }
 
-// Probe says why muster cannot confine on this machine, or is nil. It tries only once.
-func (s *Site) Probe() error { return s.probe() }
+// Probe says why muster cannot confine on this machine, or is nil. Only a
+// success is remembered, so that a passing fault does not leave later agents unconfined.
+func (s *Site) Probe() (err error) {
+	if !s.proven.Load() {
+		err = s.try()
+		s.proven.CompareAndSwap(false, err == nil)
+	}
+	return err
+}
 
 func (s *Site) try() error {
 	ctx, cancel := context.WithTimeout(context.Background(), probeBound)
