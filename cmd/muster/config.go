@@ -121,7 +121,7 @@ func (c *cli) configCommand() *cobra.Command {
 	})
 	cmd := group("config", "Show or change the settings", get, set, unset)
 	cmd.RunE = get.RunE
-	cmd.Example = "  muster config get check\n  muster config set roles.feature.instances 3\n  muster config set --user allow '[\"make *\"]'"
+	cmd.Example = "  muster config get check\n  muster config set roles.feature.instances 3\n  muster config set --user writable '[\"~/data\"]'"
 	cmd.PersistentFlags().BoolVar(&onlyUser, "user", false, "use your own file, and not the project's")
 	return cmd
 }

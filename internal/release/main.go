@@ -89,7 +89,7 @@ func manuals(binary string) (map[string][]byte, error) {
 	}
 	files := map[string][]byte{}
 	pages, err := filepath.Glob("docs/*.*")
-	for _, path := range append(pages, "LICENSE", "README.md") {
+	for _, path := range append(pages, "LICENSE", "README.md", "CHANGELOG.md") {
 		content, unread := os.ReadFile(path)
 		files[path], err = content, errors.Join(err, unread)
 	}

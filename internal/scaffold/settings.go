@@ -31,7 +31,7 @@ func (s Settings) file() []byte {
 	key("check", s.Check, "make test", "Must pass before a change lands. With none, nothing lands by itself.")
 	key("setup", s.Setup, "npm ci", "Runs in each new worktree.")
 	key("land", string(s.Land), "merge", "What happens to finished work: ask (it waits for you), merge or pr.")
-	text.WriteString("\n# Commands that unattended agents may run, besides the check and the setup.\n")
+	text.WriteString("\n# Commands that agents may propose as checks, and that claude may run where muster cannot confine it.\n")
 	if len(s.Allow) == 0 {
 		text.WriteString("# allow = [\"make *\"]\n")
 		return []byte(text.String())
