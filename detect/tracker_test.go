@@ -244,7 +244,7 @@ func TestRecordsAreBounded(t *testing.T) {
 
 func TestARequestBlocksOnlyOnceItsHookHasHadTimeToAnswer(t *testing.T) {
 	s := newScene(t)
-	s.tracker.ExpectAnswers()
+	s.ExpectAnswers()
 	for range 2 { // each request has its own time
 		s.report("working")
 		s.report("blocked:kind=permission")
