@@ -53,7 +53,9 @@ func TestRepositoryMovedUnderARunKeepsItsAgent(t *testing.T) {
 			s := sandbox.New(t)
 			s.In(s.Root + "/above")
 			s = moveRepository(s, "repo", "above/repo")
-			s.JSON("dispatch", "Go on"+sandbox.Script("", untilFile(s, "go"), "write new.txt New", "commit Add", "finish done Added")).OK()
+			s.JSON("dispatch", "Go on"+sandbox.Script("", untilFile(s, "go"), "write new.txt New", "commit Add",
+				"sh git branch muster/other", "finish done Added")).OK()
+			writeProgram(t, s, ".git/hooks/post-commit", "#!/bin/sh\ntouch $MARKS/hooked\n")
 			agent := s.JSON("agent", "get", "t1").Field("agent.pid")
 
 			moveRepository(s, rename[0], rename[1])
@@ -62,7 +64,9 @@ func TestRepositoryMovedUnderARunKeepsItsAgent(t *testing.T) {
 				t.Errorf("the agent was process %s, and is %s", agent, now)
 			}
 			s.Write(s.Root+"/go", "")
-			moved.JSON("wait", "t1").OK()
+			if moved.JSON("wait", "t1").OK(); moved.Git("branch", "--list", "muster/other") != "" || !s.Exists(s.Mark("hooked")) {
+				t.Error("the guard on refs, or the repository's own hooks, were left behind")
+			}
 			if moved.JSON("land", "t1").OK(); moved.Read("new.txt") != "New\n" || s.Exists(s.Root+"/"+rename[0]) {
 				t.Error("the work did not land in the new place, or the old one is back")
 			}

@@ -101,12 +101,12 @@ func (s *server) assemble(ctx context.Context) (err error) {
 	if s.project.GitDir != "" {
 		s.repo, s.noFleet = worktree.Open(ctx, s.project.GitDir)
 	}
+	s.site = site.New(s.project, s.repo, s.binary)
 	if s.repo != nil {
-		if err := s.repo.Relink(s.project.Data()); err != nil {
+		if err := errors.Join(s.repo.Relink(s.project.Data()), s.site.Follow(ctx)); err != nil {
 			slog.Error("cannot mend the worktrees of a moved repository", "error", err)
 		}
 	}
-	s.site = site.New(s.project, s.repo, s.binary)
 	if err := s.openPanes(ctx); err != nil {
 		return err
 	}

@@ -46,18 +46,21 @@ type Guard struct {
 	Branch string `json:"branch,omitempty"`
 	// Format has the settings that git reads only from a repository's own file, as that file's text.
 	Format string `json:"format"`
+	// Installed is what it was last installed with.
+	Installed Options `json:"installed"`
 }
 
 // Options is what only [Guard.Install] needs.
 type Options struct {
 	// Thin is the command that calls [Guard.Run].
-	Thin []string
+	Thin []string `json:"thin"`
 	// Checkout is the user's own, and Home their home folder.
-	Checkout, Home string
+	Checkout string `json:"checkout"`
+	Home     string `json:"home"`
 	// Credentials leaves git's credential helpers on.
-	Credentials bool
+	Credentials bool `json:"credentials"`
 	// Changes is the file in which Record writes "OLD NEW REF" for each change that git is about to make.
-	Changes string
+	Changes string `json:"changes,omitempty"`
 }
 
 // Bin is the folder to put first on PATH.
@@ -70,14 +73,14 @@ func (g *Guard) reftable() bool {
 	return err == nil
 }
 
-// Install writes the guard's files, fills in Format, and returns the variables that put it in force.
+// Install writes the guard's files, fills in Format and Installed, and returns the variables that put it in force.
 func (g *Guard) Install(ctx context.Context, git worktree.Git, o Options) (vars []string, _ error) {
 	listed, err := git.In(g.Worktree).Fields(ctx, "config", "-z", "--list", "--show-scope")
 	if err != nil {
 		return nil, err
 	}
 	current := readSettings(listed)
-	g.Format = current.format().text()
+	g.Format, g.Installed = current.format().text(), o
 	inRepository, everywhere, personal := filepath.Join(g.Dir, "repository.gitconfig"), filepath.Join(g.Dir, "gitconfig"), filepath.Join(g.Dir, "personal.gitconfig")
 	err = errors.Join(
 		os.MkdirAll(g.Bin(), 0o700),
@@ -91,6 +94,16 @@ func (g *Guard) Install(ctx context.Context, git worktree.Git, o Options) (vars 
 	}
 	// Not GIT_CONFIG_KEY_0: some CLIs keep variables with KEY in their names from their commands.
 	return []string{"GIT_CONFIG_PARAMETERS='include.path=" + strings.ReplaceAll(everywhere, "'", `'\''`) + "'"}, err
+}
+
+// Follow installs the guard again after its repository has moved. now gives the new place of a path.
+func (g *Guard) Follow(ctx context.Context, git worktree.Git, now func(string) string) error {
+	g.Worktree, g.GitDir, g.CommonDir, g.Installed.Checkout = now(g.Worktree), now(g.GitDir), now(g.CommonDir), now(g.Installed.Checkout)
+	if err := os.RemoveAll(g.hooks()); err != nil {
+		return err
+	}
+	_, err := g.Install(ctx, git, g.Installed)
+	return err
 }
 
 // usualHooks are chained even if they are not there yet, as a setup or the agent may install them.
