@@ -48,3 +48,11 @@ func TestCloseNamesAndEndsALeakedProcess(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAnAgentCanLeaveMarksAndReportsOfRaces(t *testing.T) {
+	s := New(t)
+	s.JSON("run", "Mark"+Script("", `sh touch "$MARKS/mine" "${GORACE##*log_path=}-could"`, "finish nothing Marked")).OK()
+	if !s.Exists(s.Mark("mine")) || !s.Exists(s.Mark("race-could")) {
+		t.Errorf("the marks are %q", s.Exec("ls", s.Marks).Stdout)
+	}
+}
