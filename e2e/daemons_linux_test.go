@@ -32,7 +32,7 @@ func TestAgentsDaemonEndsWithItsRun(t *testing.T) {
 	for _, ending := range []string{"cancel t1", "discard t1", "land t1", "server stop --force"} {
 		t.Run(ending, func(t *testing.T) {
 			s := sandbox.New(t)
-			file := s.Getenv("TMPDIR") + "/pid"
+			file := s.Mark("pid")
 			work := "sleep 10m"
 			if ending == "land t1" || ending == "discard t1" {
 				work = "write a a\ncommit Add a\nfinish done Added"
@@ -56,7 +56,7 @@ func TestChecksDaemonEndsThoughTheServerIsKilled(t *testing.T) {
 	t.Parallel()
 	sandbox.EachUser(t, func(t *testing.T) {
 		s := sandbox.New(t)
-		file := s.Getenv("TMPDIR") + "/pid"
+		file := s.Mark("pid")
 		s.Muster("config", "set", "check", "test -e "+file+" && exit; "+daemon(file)+"; sleep 600").OK()
 		run := s.Start("run", "Work")
 		pid := daemonIn(t, s, file)
@@ -69,7 +69,7 @@ func TestChecksDaemonEndsThoughTheServerIsKilled(t *testing.T) {
 func TestServerStartedFromAPaneOutlivesItWithAllThatItStarted(t *testing.T) {
 	t.Parallel()
 	s := sandbox.New(t)
-	other, file := s.In(s.Root+"/other"), s.Getenv("TMPDIR")+"/pid"
+	other, file := s.In(s.Root+"/other"), s.Mark("pid")
 	other.Git("clone", "-q", s.Repo, ".")
 	// The other server's own git runs this, with a caller's environment that has no mark.
 	if err := os.Chmod(other.Write(".git/hooks/post-checkout", "#!/bin/sh\ntest -e "+file+" && exit\n"+daemon(file)+"\n"), 0o755); err != nil {
