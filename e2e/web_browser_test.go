@@ -92,7 +92,7 @@ func boardInBrowser(t *testing.T, s *sandbox.Sandbox, b tab) {
 
 func runInBrowser(t *testing.T, s *sandbox.Sandbox, b tab) {
 	s.JSON("task", "add", "Greet "+markup, "--body", sandbox.Script("turn=1",
-		"say "+markup, "sh until test -e ~/go; do sleep 0.1; done", "write hello.html "+markup, "commit Greet", "finish done Wrote "+markup,
+		"say "+markup, untilFile(s, "go"), "write hello.html "+markup, "commit Greet", "finish done Wrote "+markup,
 	)+sandbox.Script("turn=2", "write more.txt Second thoughts", "commit More", "finish done Wrote more")).OK()
 	b.visit("/tasks/t1")
 	b.click("#actions .primary")
@@ -101,7 +101,7 @@ func runInBrowser(t *testing.T, s *sandbox.Sandbox, b tab) {
 	b.audit()
 	agent := "/agents/" + taskOf(s, "t1").Runs[0].Name
 	s.JSON("server", "restart").OK()
-	s.Write(s.Dir+"/go", "")
+	s.Write(s.Root+"/go", "")
 	b.shows("#group-idle .screen", "Wrote")
 	b.shows("#parked", "ready")
 
