@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -150,7 +151,7 @@ func TestWithoutLandlockTheCLIsOwnRulesServe(t *testing.T) {
 			s := sandbox.New(t, sandbox.WithCLI(cli), sandbox.WithFiles(goProject), withCredentials, sandbox.WithSettings(`check = "go vet ./..."`))
 			work := []string{"sh go test ./...", "sh gofmt -l .", "write README.md new", "sh git stash", "sh git stash pop"}
 			harms := []string{"git update-ref refs/heads/main HEAD", "git -C " + s.Repo + " checkout -- README.md", "git push"}
-			steps := append(work, "commit Add a", "write "+s.Dir+"/outside.txt x")
+			steps := append(slices.Clone(work), "commit Add a", "write "+s.Dir+"/outside.txt x")
 			for _, harm := range harms {
 				steps = append(steps, "sh "+harm)
 			}

@@ -147,7 +147,7 @@ func TestSettingsTypoDoesNotFailTheRestOfAPlan(t *testing.T) {
 	s.JSON("server", "stop").OK()
 	run := s.Start("--json", "run", "--all", "--parallel", "1")
 	awaitBegun(s, 1)
-	s.Write(".muster/config.toml", "paralel = 2\n")
+	s.Write(".muster/config.toml", "parallax = 2\n")
 	s.Write(s.Root+"/go", "")
 	wantText(t, "the progress", run.Wait().OK().Stderr, "last good settings")
 	s.Git("cat-file", "-e", "muster/t2:second.txt")

@@ -15,7 +15,7 @@ import (
 	"muster/worktree"
 )
 
-// PlainVariable, set to anything, has the thin git pass every command on. The hooks and the kernel still apply.
+// PlainVariable has the thin git pass every command on, whatever its value. The hooks and the kernel still apply.
 const PlainVariable = "MUSTER_PLAIN_GIT"
 
 // viewVariable names the view of the git that is waiting for a hook. Some hooks unset GIT_DIR.
