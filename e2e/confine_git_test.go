@@ -146,6 +146,12 @@ func TestAnUnconfinedAgentThatMovesTheUsersRefsIsHeld(t *testing.T) {
 				t.Errorf("the task is %s, held %q", held.Status, held.Hold)
 			}
 			wantText(t, "the reason", held.HoldReason, "refs/heads/main", was, "muster task release t2")
+
+			s.Git("branch", "release")
+			_, held = soleRun(t, agentRuns(t, s, "touch c.txt; git add c.txt; git commit -qm C; git branch peek; git rev-parse HEAD >"+s.Repo+"/.git/refs/heads/release").Exits(4))
+			if wantText(t, "the reason", held.HoldReason, "refs/heads/release"); strings.Contains(held.HoldReason, "peek") {
+				t.Errorf("the reason is %s", held.HoldReason)
+			}
 		})
 	}
 }

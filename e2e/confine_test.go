@@ -182,3 +182,13 @@ func TestDoctorSaysWhatIsConfined(t *testing.T) {
 	s.Muster("config", "set", "--user", "confine.agents", "false").OK()
 	wantText(t, "the report", s.Muster("doctor").Stdout, "agents are not confined")
 }
+
+func TestWorkThatAnAgentStartsIsCheckedWithTheUsersCredentials(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t, withCredentials, sandbox.WithSettings(`check = 'test "$GH_TOKEN" = SECRET'`))
+	inner := s.Write(s.Root+"/inner.md", "Help"+sandbox.Script("", `sh echo "token: $GH_TOKEN" >seen.txt`, "commit Help", "finish done Helped"))
+	agentRuns(t, s, "touch a.txt; muster run --file "+inner).OK()
+	if got := s.Git("show", "muster/t2:seen.txt"); got != "token: " {
+		t.Errorf("the second agent saw %q", got)
+	}
+}

@@ -22,6 +22,8 @@ const (
 type Router struct {
 	// VetOptions, if set, may refuse any request that embeds Options, whatever its operation.
 	VetOptions func(Caller, Options) error
+	// Complete, if set, fills in what the server knows of a caller.
+	Complete func(Caller) Caller
 	// Admit, if set, may leave a call unserved, so that its caller tries again.
 	// It is not asked about those that find, stop or replace a server.
 	Admit func() bool
@@ -92,6 +94,9 @@ func add[Req, Res any](r *Router, op Op[Req, Res], serve func(context.Context, C
 		if err := json.Unmarshal(call.Body, &req); err != nil {
 			refuse(stream, fault.New(fault.Usage, "malformed %s request: %w", op.Name, err))
 			return
+		}
+		if r.Complete != nil {
+			call.Caller = r.Complete(call.Caller)
 		}
 		if chooser, ok := any(req).(interface{ options() Options }); ok && r.VetOptions != nil {
 			if err := r.VetOptions(call.Caller, chooser.options()); err != nil {

@@ -45,8 +45,11 @@ func (w *worker) holdForTrespass(ctx context.Context) error {
 	return cmp.Or[error](w.Site.Forgive(w.task.ID), pause{note: note, gate: true})
 }
 
-// noteRefusals tells the user what muster has refused the run's agent.
-func (s *session) noteRefusals() {
+// lookBack tells the user what muster has refused the run's agent, and notes what it could not refuse.
+func (s *session) lookBack() {
+	if err := s.Site.CompareRefs(context.Background(), s.run.Name, s.task.ID, s.task.Start); err != nil {
+		s.tell(record.EventWarning, "cannot tell whether it moved a branch of yours: %s", describe(err))
+	}
 	if s.member != nil && len(s.settings.Kinds[s.run.Agent].Hooks.Tools) == 0 {
 		if term, err := s.Mux.Terminal(s.member.Profile().Pane); err == nil {
 			var text string

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/backlog"
@@ -142,5 +143,6 @@ func (f *Fleet) NextBriefing(ctx context.Context, t task.Task, settings config.S
 	if err != nil {
 		return "", err
 	}
+	b.Limits = limitsOf(f.Site.AgentMode(cmp.Or(settings.Permissions, dispatch.Work), settings, nil))
 	return b.Text()
 }

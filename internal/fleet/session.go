@@ -173,7 +173,7 @@ func (s *session) conclude(err error) error {
 	s.run.Detail = s.batch.env.Mask(s.run.Detail) // it may quote a screen, or a git hook
 	s.run.Ended, s.run.Until = time.Now(), time.Time{}
 	s.noteSession()
-	s.noteRefusals()
+	s.lookBack()
 	if halted {
 		s.trees.dismiss(s.run)
 		s.meterTurn(context.Background())

@@ -88,6 +88,7 @@ func (f *Fleet) Discard(ctx context.Context, caller api.Caller, id api.ID) (api.
 	if err := f.trees.shelve(ctx, f.Repo.WithEnv(panes.CleanEnv(caller.Env)), t); err != nil {
 		return api.TaskResult{}, err
 	}
+	_ = f.Site.Forget(t.ID) // a few lines of notes
 	if t.Status != task.Done {
 		f.Trail.Tell(record.Event{Type: record.EventProgress, Task: t.ID}, "discarded")
 	}

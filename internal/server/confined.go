@@ -5,6 +5,7 @@ import (
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/project"
+	"muster/internal/site"
 )
 
 // The server is not confined, so these keep a confined caller from having it do what the caller may not.
@@ -12,6 +13,18 @@ import (
 func confined(what string) error {
 	return fault.New(project.Confined, "a process that muster confines cannot %s", what).
 		WithHint("the panes and agents that it starts are confined, and it may use those; the setting `confine.agents = false` turns confinement off")
+}
+
+// withUsersEnv gives a restrained caller's request the environment that its pane was started with,
+// where its rules changed that. The checks, signing and pushing that it asks for need
+// the user's credentials, and the agents that it asks for get rules of their own.
+func (s *server) withUsersEnv(caller api.Caller) api.Caller {
+	if rules, err := site.RulesOf(caller.Env); err == nil {
+		if term, err := s.mux.Terminal(caller.Pane); err == nil {
+			caller.Env = rules.Undo(caller.Env, term.Env())
+		}
+	}
+	return caller
 }
 
 // mayDrive guards typing into a pane, and prompting its agent.

@@ -19,6 +19,7 @@ const (
 )
 
 func (s *server) routeGuards(r *api.Router) {
+	r.Complete = s.withUsersEnv
 	reserve(s, r, api.ServerStop, "stop the server, which would end every pane")
 	reserve(s, r, api.QuestionAnswer, "answer a question that was put to a person")
 	api.Handle(r, api.AsPerson, func(_ context.Context, caller api.Caller, what api.ID) (api.None, error) {

@@ -15,9 +15,9 @@ import (
 // these files of their task's folder, a line for each thing.
 const (
 	refusedNotes = "refused" // what muster refused
-	toldNotes    = "told"    // those of them that the user has heard of
-	changedNotes = "changed" // the watched files that an agent changed
-	refNotes     = "refs"    // the user's refs that one changed
+	toldNotes    = "told"    // what need not be said again
+	changedNotes = "changed" // what an agent changed that is the user's
+	refNotes     = "refs"    // the user's refs that its git was about to change
 )
 
 // maxNotes bounds how many things are said of one task at one time.
@@ -60,12 +60,31 @@ func (s *Site) NoteScreen(agent, dir, screen string) {
 	}
 }
 
-// NewRefusals returns what muster has refused a task's agents, and not yet returned.
-func (s *Site) NewRefusals(task string) []string {
+// CompareRefs is the backstop for a git that ran no hook, or a program that wrote a ref itself.
+func (s *Site) CompareRefs(ctx context.Context, agent, task, start string) error {
+	r, _ := loadRules(s.folder("agent." + agent))                // an agent with none is not watched
+	if r.Git == nil || r.Mode == Enforced && !r.Git.Reftable() { // there, the kernel has refused it
+		return nil
+	}
+	refs, err := s.repo.MovedByPlumbing(ctx, start, r.Git.Branch)
+	for i, ref := range refs {
+		refs[i] = ref + " (it is now at a commit of the task's)"
+	}
+	return errors.Join(err, r.note(changedNotes, s.untold(task, refs)...))
+}
+
+// untold returns those of the lines that it has not been given before.
+func (s *Site) untold(task string, lines []string) []string {
 	told := filepath.Join(s.notes(task), toldNotes)
 	old := readLines(told)
-	fresh := slices.DeleteFunc(readLines(filepath.Join(s.notes(task), refusedNotes)), func(line string) bool { return slices.Contains(old, line) })
-	_ = appendLines(told, fresh) // at worst they are told again
+	lines = slices.DeleteFunc(lines, func(line string) bool { return slices.Contains(old, line) })
+	_ = appendLines(told, lines) // at worst they are told again
+	return lines
+}
+
+// NewRefusals returns what muster has refused a task's agents, and not yet returned.
+func (s *Site) NewRefusals(task string) []string {
+	fresh := s.untold(task, readLines(filepath.Join(s.notes(task), refusedNotes)))
 	return fresh[:min(len(fresh), maxNotes)]
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"muster/confine"
@@ -89,6 +91,22 @@ func (r Rules) apply(env environ.Env, dir string) environ.Env {
 	}
 	if r.Mode == Enforced {
 		return env.With(environ.ConfinedVariable + "=1")
+	}
+	return env
+}
+
+// Undo puts back in env what the rules took from the original, or changed. The marks of confinement stay.
+func (r Rules) Undo(env, original environ.Env) environ.Env {
+	names := slices.Clone(r.Unset)
+	for _, entry := range r.Set {
+		name, _, _ := strings.Cut(entry, "=")
+		names = append(names, name)
+	}
+	env = withoutStandIns(env).Without(names...)
+	for _, name := range names {
+		if value := original.Get(name); value != "" {
+			env = env.With(name + "=" + value)
+		}
 	}
 	return env
 }

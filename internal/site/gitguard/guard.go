@@ -68,7 +68,8 @@ func (g *Guard) Bin() string { return filepath.Join(g.Dir, "bin") }
 
 func (g *Guard) hooks() string { return filepath.Join(g.Dir, "hooks") }
 
-func (g *Guard) reftable() bool {
+// Reftable reports whether all refs are in one table, of which the kernel can grant no part.
+func (g *Guard) Reftable() bool {
 	_, err := os.Stat(filepath.Join(g.CommonDir, "reftable"))
 	return err == nil
 }

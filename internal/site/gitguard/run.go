@@ -43,7 +43,7 @@ func (g *Guard) Run(args []string) (status int, _ error) {
 	if key, value, ok := c.assignment(); ok && g.ask(c, "config", "--local", "--get", key) == value && value != "" {
 		return 0, nil
 	}
-	if !own || !c.needsView(g.reftable()) {
+	if !own || !c.needsView(g.Reftable()) {
 		return 0, g.become(args)
 	}
 	args = slices.Concat(withoutGitDir(c.options), []string{c.verb}, c.args)
@@ -55,7 +55,7 @@ func (g *Guard) Run(args []string) (status int, _ error) {
 		return 0, fmt.Errorf("cannot prepare git's folder: %w", err)
 	}
 	status, err = g.runIn(v.gitDir, args)
-	if err = errors.Join(err, v.close()); c.verb == "stash" && g.reftable() {
+	if err = errors.Join(err, v.close()); c.verb == "stash" && g.Reftable() {
 		g.shieldStash()
 	}
 	return status, err

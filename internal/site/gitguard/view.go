@@ -58,7 +58,7 @@ func (g *Guard) openView() (_ *view, err error) {
 	var config settings
 	config.set("include.path", filepath.Join(g.CommonDir, "config"))
 	shareRefs := g.shareRefs
-	if g.reftable() {
+	if g.Reftable() {
 		shareRefs = g.copyHead
 	}
 	if err := errors.Join(
