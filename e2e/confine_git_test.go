@@ -155,3 +155,58 @@ func TestAnUnconfinedAgentThatMovesTheUsersRefsIsHeld(t *testing.T) {
 		})
 	}
 }
+
+func TestAKilledGitLeavesItsRebaseToBeAborted(t *testing.T) {
+	t.Parallel()
+	eachGit(t, func(t *testing.T, s *sandbox.Sandbox) {
+		agentRuns(t, s, `for n in 1 2; do touch $n; git add $n; git commit -qm $n; done
+			echo precious >README.md
+			setsid -w git rebase --autostash --exec 'kill -KILL 0' HEAD~2 && exit 1
+			until git status | grep 'rebase in progress'; do sleep 0.02; done
+			git rebase --abort; [ -e 2 ]; grep precious README.md`).OK()
+	})
+}
+
+func TestWhatGitRunsForAnAgentHasItsOwnRepositories(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t)
+	fixture := s.Write(s.Root+"/fixture.sh", `set -e; cd "$(mktemp -d)"; git init -q; git commit -q --allow-empty -m Fixture; [ -d .git ]`)
+	executable(t, s.Repo+"/.git/hooks/pre-commit", "unset GIT_DIR GIT_INDEX_FILE; sh "+fixture)
+	agentRuns(t, s, `for n in 1 2 3; do touch $n; git add $n; git commit -qm $n; done
+		git rebase --exec 'sh `+fixture+`' HEAD~1
+		git bisect start HEAD main; git bisect run sh -c 'sh `+fixture+` || exit 200; [ ! -e 2 ]'; git bisect reset`).OK()
+	if log := s.Git("log", "muster/t1"); strings.Contains(log, "Fixture") {
+		t.Errorf("a fixture is on the branch:\n%s", log)
+	}
+}
+
+func TestTheUsersStashInATaskHoldsIt(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t)
+	s.Write("README.md", "the user's work\n")
+	s.Git("stash")
+	s.Git("config", "alias.back", "!git stash pop")
+	agentRuns(t, s, "touch a.txt; git back && exit 1; git diff --quiet").OK()
+	_, held := soleRun(t, agentRuns(t, s, s.Bin+"/git stash pop || true").Exits(4))
+	if wantText(t, "the reason", held.HoldReason, "your stash", "README.md"); s.Git("show", "stash:README.md") != "the user's work" {
+		t.Error("the stash is gone")
+	}
+}
+
+func TestASetupUpdatesSubmodulesThatTheUserHasNotRegistered(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t, sandbox.WithSettings(`setup = "git submodule update --init"`+"\n"+`check = "test -e lib/README.md"`))
+	s.Exec("sh", "-ec", `git config --global protocol.file.allow always; git clone -q . ../lib; git submodule -q add "$PWD/../lib"; git commit -qm Lib
+		git submodule -q deinit -f lib; rm -rf .git/modules`).OK()
+	s.JSON("run", "Work").OK()
+}
+
+func TestAPaneKeepsItsGuardsAfterTheAgentThatOpenedIt(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t)
+	agentRuns(t, s, "touch a.txt; muster pane split --cwd .").OK()
+	s.JSON("agent", "stop", "r1").OK()
+	pane := s.JSON("pane", "list").Field("panes.0.pane_id")
+	s.Muster("pane", "send-text", pane, "git push\n").OK()
+	s.Muster("pane", "wait-output", pane, "--regex", "an agent does not push").OK()
+}

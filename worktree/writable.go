@@ -42,6 +42,14 @@ func (w Worktree) GitWritable() ([]string, error) {
 	return dirs, nil
 }
 
+// GitDir is the worktree's own git directory, or empty if the worktree is not there.
+func (w Worktree) GitDir() string {
+	if at, err := locate(w.Path); err == nil && w.Exists() {
+		return at.gitDir
+	}
+	return ""
+}
+
 // Folders lists git's directory and every checkout. It starts no process.
 func (r *Repo) Folders() []string {
 	folders := []string{r.CommonDir, r.Root}

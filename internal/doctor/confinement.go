@@ -16,7 +16,7 @@ func (v *visit) confinement() {
 		v.flag(confinementCheck, Warning, err)
 		return
 	}
-	here, on := site.New(v.project, v.repo, binary), v.settings.Confine
+	here, on := site.New(v.project, v.repo, binary, binary), v.settings.Confine
 	switch {
 	case !on.Agents && !on.Commands:
 		v.pass(confinementCheck, "off, by the settings: agents, the setup and checks can write whatever you can")

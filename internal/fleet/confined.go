@@ -37,7 +37,7 @@ func (w *worker) holdForTrespass(ctx context.Context) error {
 	if err != nil || changed == "" || w.runs.underWay(w.task.ID) {
 		return err
 	}
-	note := "its agent changed what is yours, outside the task: " + changed + "; look at that, then run `muster task release " + w.task.ID + "`"
+	note := "its agent touched what is yours, outside the task: " + changed + "; look at that, then run `muster task release " + w.task.ID + "`"
 	if err := w.update(func(t *task.Task) { t.Hold, t.HoldReason = task.NeedsReview, note }); err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (s *session) lookBack() {
 
 // confinedHint is for a check that fails with or without the change. Confinement may break one that does not say so.
 func (w *worker) confinedHint() string {
-	if w.Site.ModeFor(w.settings.Confine.Commands, w.batch.env) != site.Enforced {
+	if w.Site.ModeFor(w.settings.Confine.Commands, w.batch.env) != site.Confined {
 		return ""
 	}
 	return ". If it passes in your own shell, it may write outside its worktree: see the settings `writable` and `confine.commands`"
@@ -72,7 +72,7 @@ func (w *worker) confinedHint() string {
 
 func limitsOf(mode site.Mode) roles.Limits {
 	switch mode {
-	case site.Enforced:
+	case site.Confined:
 		return roles.Confined
 	case site.Fallback:
 		return roles.Listed

@@ -13,6 +13,7 @@ import (
 	"muster/internal/charter"
 	"muster/internal/record"
 	"muster/internal/roster"
+	"muster/internal/site"
 	"muster/roles"
 	"muster/worktree"
 )
@@ -130,6 +131,9 @@ func reported(outcome record.Outcome) bool {
 
 // collect reads this turn's result from the branch, and takes it as the run's outcome if it counts.
 func (s *session) collect(ctx context.Context) (collect.Report, error) {
+	if err := site.Recover(s.trees.of(s.task)); err != nil {
+		return collect.Report{}, err
+	}
 	report, err := readResult(ctx, s.repo, &s.run, s.needsVerdict)
 	if err != nil || report.Reason != "" {
 		return report, err

@@ -12,6 +12,7 @@ import (
 	"muster/internal/project"
 	"muster/internal/record"
 	"muster/internal/roster"
+	"muster/internal/site"
 	"muster/internal/task"
 	"muster/worktree"
 )
@@ -33,7 +34,7 @@ func (ts trees) spare() string { return filepath.Join(ts.project.Data(), "spare.
 // dismiss closes a run's pane. Its conversation can still be resumed.
 func (ts trees) dismiss(run record.Run) {
 	if m := ts.roster.OfRun(run.ID); m != nil {
-		if err := m.Stop(context.Background()); err != nil {
+		if err := cmp.Or(m.Stop(context.Background()), site.Recover(worktree.Worktree{Path: run.Worktree})); err != nil {
 			slog.Warn("cannot close a run's pane", "run", run.ID, "error", err)
 		}
 	}
@@ -65,6 +66,9 @@ func (ts trees) shelve(ctx context.Context, repo *worktree.Repo, t task.Task) er
 		return err
 	}
 	tree := ts.of(t)
+	if err := site.Recover(tree); err != nil {
+		return err
+	}
 	if tree.Exists() {
 		if _, err := repo.SaveWork(ctx, tree, "Save uncommitted work of "+t.ID); err != nil {
 			return err

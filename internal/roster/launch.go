@@ -107,7 +107,7 @@ func (m *Member) prepare() (launch, error) {
 
 func (m *Member) program(l launch) mux.Program {
 	return mux.Program{
-		Kind: mux.Agent, Argv: l.Argv, Launcher: l.restraint.Launcher, Confined: l.restraint.Mode == site.Enforced,
+		Kind: mux.Agent, Argv: l.Argv, Launcher: l.restraint.Launcher, Confined: l.restraint.Mode == site.Confined,
 		Dir: m.Profile().Dir, Env: l.Env, Label: m.name, Scrollback: l.settings.Scrollback,
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	"github.com/google/renameio/v2"
+
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/config"
@@ -101,7 +103,7 @@ func (s *server) assemble(ctx context.Context) (err error) {
 	if s.project.GitDir != "" {
 		s.repo, s.noFleet = worktree.Open(ctx, s.project.GitDir)
 	}
-	s.site = site.New(s.project, s.repo, s.binary)
+	s.site = site.New(s.project, s.repo, s.binary, s.link())
 	if s.repo != nil {
 		if err := errors.Join(s.repo.Relink(s.project.Data()), s.site.Follow(ctx)); err != nil {
 			slog.Error("cannot mend the worktrees of a moved repository", "error", err)
@@ -126,8 +128,11 @@ func (s *server) assemble(ctx context.Context) (err error) {
 // bin is a folder that holds only `muster`, for panes' PATH.
 func (s *server) bin() string { return filepath.Join(s.runtime, "bin") }
 
+func (s *server) link() string { return filepath.Join(s.bin(), "muster") }
+
+// linkBinary replaces the link in one step, as agents use it while servers come and go.
 func (s *server) linkBinary() error {
-	return errors.Join(os.RemoveAll(s.bin()), os.Mkdir(s.bin(), 0o700), os.Symlink(s.binary, filepath.Join(s.bin(), "muster")))
+	return errors.Join(os.MkdirAll(s.bin(), 0o700), renameio.Symlink(s.binary, s.link()))
 }
 
 func (s *server) openPanes(ctx context.Context) (err error) {
@@ -151,6 +156,7 @@ func (s *server) openPanes(ctx context.Context) (err error) {
 	}
 	if s.mux.Focused() == "" {
 		s.forgetPanes()
+		s.site.ReleaseAll()
 	}
 	if err := s.roster.Restore(ctx); err != nil {
 		return err

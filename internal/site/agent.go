@@ -74,7 +74,7 @@ func (s *Site) Restrain(ctx context.Context, a Agent) (Restraint, error) {
 			confine.WithinAny(path, append([]string{"/dev", "/proc"}, restraint.Writable...))
 	})
 	switch r.Mode {
-	case Enforced:
+	case Confined:
 		own, err := stateOf(a.Kind, a.Env)
 		if err != nil {
 			return Restraint{}, err
@@ -90,7 +90,7 @@ func (s *Site) agentRules(ctx context.Context, a Agent, p program) (Rules, error
 	switch {
 	case a.Tree.Path == "" && a.Env.Confined():
 		// It has no place of its own, and so shares that of the caller.
-		r, err := RulesOf(a.Env)
+		r, err := share(a.Env)
 		r.Policy.Writable = append(r.Policy.Writable, confine.Real(a.Temp))
 		return r, cmp.Or(err, os.MkdirAll(p.dir, 0o700))
 	case a.Tree.Path == "":
@@ -130,10 +130,10 @@ func (s *Site) borrow(ctx context.Context, dir string, p program) (worktree.Work
 		tree.Branch, _ = s.repo.CurrentBranch(ctx, top) // it may be on none
 	}
 	l := s.layout(p.env)
-	inside := slices.DeleteFunc(slices.Clone(l.owned), func(path string) bool { return path == tree.Path })
+	inside := slices.DeleteFunc(slices.Clone(l.closed), func(path string) bool { return path == tree.Path })
 	commonDir, _ := worktree.Locate(dir)
 	foreign := commonDir != "" && (s.repo == nil || commonDir != s.repo.CommonDir)
-	if p.mode == Enforced && (foreign || confine.Holds(tree.Path, inside) || confine.Holds(tree.Path, resolve(p.env, "~"))) {
+	if p.mode == Confined && (foreign || confine.Holds(tree.Path, inside) || confine.Holds(tree.Path, resolve(p.env, "~"))) {
 		return tree, Fallback
 	}
 	return tree, p.mode
@@ -144,6 +144,6 @@ func (s *Site) LauncherOf(env environ.Env) ([]string, error) {
 	if !env.Confined() {
 		return nil, nil
 	}
-	_, err := RulesOf(env)
+	_, err := share(env)
 	return s.launcher(env.Get(environ.RulesVariable)), err
 }

@@ -20,12 +20,13 @@ type cache struct {
 
 var caches = []cache{
 	{"sh", []string{"$XDG_CACHE_HOME"}},
-	{"go", []string{"$GOCACHE", "$GOMODCACHE", "$GOTMPDIR", "${GOPATH:-~/go}/pkg"}},
+	{"go", []string{"$GOCACHE", "$GOMODCACHE", "$GOTMPDIR", "${GOPATH:-~/go}/pkg", "$XDG_CACHE_HOME/go-build"}},
+	{"pip", []string{"$XDG_CACHE_HOME/pip"}},
 	{"npm", []string{"${npm_config_cache:-~/.npm}", "$NPM_CONFIG_CACHE"}},
 	{"pnpm", []string{"$PNPM_HOME/store", "$XDG_DATA_HOME/pnpm/store", "$XDG_STATE_HOME/pnpm"}},
 	{"yarn", []string{"$YARN_CACHE_FOLDER", "~/.yarn/berry"}},
 	{"bun", []string{"${BUN_INSTALL:-~/.bun}/install/cache"}},
-	{"uv", []string{"$UV_CACHE_DIR", "$XDG_DATA_HOME/uv/python"}},
+	{"uv", []string{"$UV_CACHE_DIR", "$XDG_CACHE_HOME/uv", "$XDG_DATA_HOME/uv/python"}},
 	{"cargo", []string{"${CARGO_HOME:-~/.cargo}/registry", "${CARGO_HOME:-~/.cargo}/git", "$CARGO_TARGET_DIR"}},
 	{"mvn", []string{"~/.m2/repository"}},
 	{"java", []string{"${GRADLE_USER_HOME:-~/.gradle}"}},
@@ -71,53 +72,4 @@ func withGoSettings(env environ.Env) environ.Env {
 		return env.With("GOPATH=" + list[0])
 	}
 	return env
-}
-
-// temporary are the folders in which any program expects to write.
-func temporary(env environ.Env) []string {
-	folders := resolve(env, "/tmp", "/var/tmp", "/dev/shm", "$TMPDIR")
-	if runtime.GOOS == "darwin" {
-		folders = append(folders, "/private/var/folders")
-	}
-	return folders
-}
-
-// devices are those that ordinary programs write to. Disks are not among them.
-func devices() []string {
-	paths := []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx"}
-	if runtime.GOOS == "darwin" {
-		return append(paths, "/dev/fd", "/dev/dtracehelper")
-	}
-	gpus, _ := filepath.Glob("/dev/nvidia*") // the pattern is good
-	paths = slices.Concat(paths, gpus, []string{"/dev/pts", "/dev/mqueue", "/dev/dri", "/dev/kfd", "/dev/kvm"})
-	// A browser's sandbox writes its own uid_map. Root could change the kernel's settings there.
-	if os.Geteuid() != 0 {
-		paths = append(paths, "/proc")
-	}
-	return paths
-}
-
-// toolchains has, by a file that marks a kind of project, the programs that work on it runs.
-var toolchains = map[string][]string{
-	"go.mod":           {"go", "gofmt", "golangci-lint"},
-	"package.json":     {"node", "npm", "npx", "pnpm", "yarn", "bun"},
-	"pyproject.toml":   {"python", "python3", "pip", "pytest", "uv", "poetry", "ruff", "mypy", "tox"},
-	"setup.py":         {"python", "python3", "pip", "pytest", "tox"},
-	"requirements.txt": {"python", "python3", "pip", "pytest"},
-	"Cargo.toml":       {"cargo"},
-	"Makefile":         {"make"},
-	"pom.xml":          {"mvn", "./mvnw"},
-	"gradlew":          {"./gradlew"},
-	"Gemfile":          {"bundle", "ruby", "rake"},
-}
-
-// toolchainOf lists the programs for the project in dir.
-func toolchainOf(dir string) (programs []string) {
-	for marker, some := range toolchains {
-		if exists(filepath.Join(dir, marker)) {
-			programs = append(programs, some...)
-		}
-	}
-	slices.Sort(programs)
-	return slices.Compact(programs)
 }

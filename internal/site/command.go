@@ -25,14 +25,14 @@ func (r Result) Conclusive() bool { return r.Refusal == "" && r.Result.Conclusiv
 // Run runs a setup or a check in its worktree, c.Dir. Its writes are confined
 // as an agent's are, but it keeps the user's credentials.
 func (s *Site) Run(ctx context.Context, c shell.Command, settings config.Settings) (Result, error) {
-	if s.ModeFor(settings.Confine.Commands, c.Env) != Enforced {
+	if s.ModeFor(settings.Confine.Commands, c.Env) != Confined {
 		result, err := c.Run(ctx)
 		return Result{Result: result}, err
 	}
 	// A worktree runs one command at a time, so what a crash leaves here goes with the next.
 	name := "command." + filepath.Base(c.Dir)
-	p := program{mode: Enforced, command: true, settings: settings, env: c.Env, dir: s.folder(name), tree: worktree.Worktree{Path: c.Dir}}
-	defer os.RemoveAll(p.dir)
+	p := program{mode: Confined, command: true, settings: settings, env: c.Env, dir: s.folder(name), tree: worktree.Worktree{Path: c.Dir}}
+	defer func() { _ = release(p.dir) }()
 	if usual := resolve(c.Env, "${TMPDIR:-/tmp}"); len(usual) == 0 || !confine.WithinAny(usual[0], s.layout(c.Env).temporary()) {
 		p.temp = filepath.Join(s.project.Temp(), "c."+rand.Text()[:4]) // short, as sockets go in it
 		if err := os.MkdirAll(p.temp, 0o700); err != nil {

@@ -41,7 +41,7 @@ func (s *Site) follow(ctx context.Context, r Rules, dir string) error {
 		return nil // its worktree did not come along
 	}
 	// For the panes that the agent has yet to open, and to explain refusals.
-	for _, paths := range [][]string{r.Policy.Writable, r.Policy.ReadOnly, r.Owned} {
+	for _, paths := range [][]string{r.Policy.Writable, r.Policy.ReadOnly, r.Closed} {
 		for i, path := range paths {
 			paths[i] = now(path)
 		}

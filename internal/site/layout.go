@@ -11,34 +11,34 @@ import (
 // layout is what must stay read-only for one user. Paths are real.
 type layout struct {
 	env environ.Env
-	// owned are the checkouts, and git's and muster's own folders. Nothing in them can be granted.
-	owned []string
-	// whole are the home folder and those on PATH. A cache within one can be granted.
-	whole []string
+	// closed are the checkouts, and git's and muster's own folders. Nothing in them can be granted.
+	closed []string
+	// closedAtTop are the home folder and those on PATH. A cache within one can be granted.
+	closedAtTop []string
 }
 
 func (s *Site) layout(env environ.Env) layout {
-	l := layout{env: env, whole: slices.DeleteFunc(resolve(env, append(filepath.SplitList(env.Get("PATH")), "~")...), missing)}
-	owned := s.project.OwnFolders()
+	l := layout{env: env, closedAtTop: slices.DeleteFunc(resolve(env, append(filepath.SplitList(env.Get("PATH")), "~")...), missing)}
+	closed := s.project.OwnFolders()
 	if s.repo != nil {
-		owned = slices.Concat(owned, s.repo.Folders())
+		closed = slices.Concat(closed, s.repo.Folders())
 	}
 	home := resolve(env, "~")
-	for _, path := range owned {
+	for _, path := range closed {
 		// Some keep their home folder in git. Its caches are no part of that checkout.
 		if path = confine.Real(path); confine.Holds(path, home) {
-			l.whole = append(l.whole, path)
+			l.closedAtTop = append(l.closedAtTop, path)
 		} else if exists(path) {
-			l.owned = append(l.owned, path)
+			l.closed = append(l.closed, path)
 		}
 	}
 	return l
 }
 
-func (l layout) readOnly() []string { return slices.Concat(l.owned, l.whole) }
+func (l layout) readOnly() []string { return slices.Concat(l.closed, l.closedAtTop) }
 
 func (l layout) forbids(path string) bool {
-	return confine.WithinAny(path, l.owned) || slices.Contains(l.whole, path)
+	return confine.WithinAny(path, l.closed) || slices.Contains(l.closedAtTop, path)
 }
 
 // writable resolves the setting of that name. A relative path is in the worktree at top, or leads out of it.
@@ -84,7 +84,7 @@ func (l layout) withState(p confine.Policy, s state) confine.Policy {
 	paths := slices.DeleteFunc(slices.Clone(s.paths), l.forbids)
 	p.Writable, p.Prefixes = slices.Concat(p.Writable, paths), s.prefixes
 	p.ReadOnly = slices.DeleteFunc(slices.Clone(p.ReadOnly), func(path string) bool {
-		return confine.WithinAny(path, paths) && !slices.Contains(l.owned, path) && !slices.Contains(resolve(l.env, "~"), path)
+		return confine.WithinAny(path, paths) && !slices.Contains(l.closed, path) && !slices.Contains(resolve(l.env, "~"), path)
 	})
 	return p
 }

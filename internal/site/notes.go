@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"muster/worktree"
 )
 
 // Hooks run inside an agent's confinement, and with or without a server. They leave word in
@@ -60,17 +62,26 @@ func (s *Site) NoteScreen(agent, dir, screen string) {
 	}
 }
 
-// CompareRefs is the backstop for a git that ran no hook, or a program that wrote a ref itself.
+// CompareRefs is the backstop for a git that went past the guards, or a program that wrote a ref itself.
 func (s *Site) CompareRefs(ctx context.Context, agent, task, start string) error {
-	r, _ := loadRules(s.folder("agent." + agent))                // an agent with none is not watched
-	if r.Git == nil || r.Mode == Enforced && !r.Git.Reftable() { // there, the kernel has refused it
+	r, _ := loadRules(s.folder("agent." + agent)) // an agent with none is not watched
+	if r.Git == nil {
 		return nil
 	}
-	refs, err := s.repo.MovedByPlumbing(ctx, start, r.Git.Branch)
-	for i, ref := range refs {
-		refs[i] = ref + " (it is now at a commit of the task's)"
+	var found []string
+	// The kernel keeps such a git from dropping the stash, but not from applying it first.
+	files, err := s.repo.FromStash(ctx, start, r.Git.Branch)
+	if len(files) > 0 {
+		found = append(found, "your stash (the task now has its version of "+worktree.Name(files)+")")
 	}
-	return errors.Join(err, r.note(changedNotes, s.untold(task, refs)...))
+	if err == nil && (r.Mode != Confined || r.Git.Reftable()) {
+		var refs []string
+		refs, err = s.repo.MovedByPlumbing(ctx, start, r.Git.Branch)
+		for _, ref := range refs {
+			found = append(found, ref+" (it is now at a commit of the task's)")
+		}
+	}
+	return errors.Join(err, r.note(changedNotes, s.untold(task, found)...))
 }
 
 // untold returns those of the lines that it has not been given before.

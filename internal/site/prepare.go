@@ -28,13 +28,17 @@ type program struct {
 	tree worktree.Worktree
 }
 
-// rulesFor makes the program's folder afresh, with all but the rules' own file in it.
+// rulesFor fills the program's folder, with all but the rules' own file.
 func (s *Site) rulesFor(ctx context.Context, p program) (Rules, error) {
 	r := Rules{Mode: p.mode, Command: p.command, Notes: p.notes, Bin: filepath.Join(p.dir, "bin")}
-	if err := errors.Join(os.RemoveAll(p.dir), os.MkdirAll(r.Bin, 0o700)); err != nil {
+	if err := errors.Join(os.RemoveAll(r.Bin), os.MkdirAll(r.Bin, 0o700)); err != nil {
 		return r, err
 	}
-	guard := gitguard.Options{Thin: []string{s.binary, GitCommand, p.dir}, Home: p.env.Get("HOME"), Credentials: true}
+	guard := gitguard.Options{
+		Thin: []string{s.link, GitCommand, p.dir}, Home: p.env.Get("HOME"), Credentials: true,
+		// muster signs only for a task. Without one, the agent signs if it can reach the key.
+		Signing: p.mode == Watched || p.mode == Fallback && p.notes == "",
+	}
 	mode := gitguard.Refuse
 	var secrets withheld
 	switch {
@@ -70,7 +74,7 @@ func (s *Site) rulesFor(ctx context.Context, p program) (Rules, error) {
 			own[i] = confine.Real(path)
 		}
 	}
-	r.Policy, r.Owned = l.policy(slices.Concat(granted, caches), own), l.owned
+	r.Policy, r.Closed = l.policy(slices.Concat(granted, caches), own), l.closed
 	r.Policy.Hidden = secrets.files
 	return r, nil
 }
@@ -102,13 +106,4 @@ func (s *Site) guardGit(ctx context.Context, r *Rules, p program, mode gitguard.
 func withoutStandIns(env environ.Env) environ.Env {
 	path := slices.DeleteFunc(filepath.SplitList(env.Get("PATH")), func(dir string) bool { return confine.Within(dir, env.Get(environ.RulesVariable)) })
 	return env.With("PATH=" + strings.Join(path, ":"))
-}
-
-func guardPublishers(bin string, env environ.Env) (err error) {
-	for _, name := range publishers {
-		if _, absent := panes.LookPath(name, "/", env); absent == nil {
-			err = errors.Join(err, os.WriteFile(filepath.Join(bin, name), []byte(publisherScript), 0o700))
-		}
-	}
-	return err
 }

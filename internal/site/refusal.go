@@ -17,18 +17,19 @@ import (
 const maxRefusals = 3
 
 // The kernel says only "permission denied", so a refusal is known by the path that a program prints beside that.
-var patterns = sync.OnceValue(func() (p struct{ denied, privileged, path *regexp.Regexp }) {
-	p.denied = regexp.MustCompile(`(?i)permission denied|permissionerror|eacces|operation not permitted|eperm|access ?denied`)
+var patterns = sync.OnceValue(func() (p struct{ denied, privileged, path, making *regexp.Regexp }) {
+	p.denied = regexp.MustCompile(`(?i:permission denied|operation not permitted)|\b(EACCES|EPERM|AccessDeniedException)\b`)
 	p.privileged = regexp.MustCompile(`(?i)"no new privileges" flag|sudo: .*(effective uid is not 0|operation not permitted)|` +
 		`^(u?mount|bwrap|unshare|fusermount3?|newuidmap|sandbox-exec)\b.*(permission denied|not permitted|must be superuser|read-only)`)
-	p.path = regexp.MustCompile("['\"`‘“]((?:/|\\.\\./)[^'\"`’”]+)['\"`’”]|(?:^|[\\s=(])((?:/|\\.\\./)[^\\s:,;)'\"]+)")
+	p.path = regexp.MustCompile("['\"`‘“]((?:/|\\.\\./)[^'\"`’”]+)['\"`’”]|(?:^|[\\s=(])((?:/|\\.\\./)[^\\s:,;)'\"]+)(:\\d)?")
+	p.making = regexp.MustCompile(`(?i)mkdir|creat|touch|errno`)
 	return p
 })
 
 // Explain reads a program's output for what muster refused it, and says for each thing which
 // setting allows it. dir is where the program ran.
 func (r Rules) Explain(output, dir string) (refusals []string) {
-	if r.Mode != Enforced {
+	if r.Mode != Confined {
 		return nil
 	}
 	for line := range strings.Lines(output) {
@@ -60,8 +61,11 @@ func (r Rules) explainLine(line, dir string) string {
 	found := p.path.FindAllStringSubmatch(line, -1)
 	for _, match := range slices.Backward(found) {
 		path := match[1] + strings.TrimRight(match[2], ".")
-		if strings.HasPrefix(line, path+":") && isProgram(path) {
-			break
+		switch inSource := match[3] != ""; {
+		case inSource, strings.HasPrefix(line, path+":") && isProgram(path):
+			continue
+		case filepath.Dir(path) == "/" && missing(path) && !p.making.MatchString(line): // more likely part of a web address
+			continue
 		}
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(dir, path)
@@ -74,25 +78,41 @@ func (r Rules) explainLine(line, dir string) string {
 }
 
 func (r Rules) explainPath(path, off string) string {
+	refused, dir := "muster refused a write to "+path, filepath.Dir(path)
+	holds := slices.IndexFunc(r.Policy.ReadOnly, func(kept string) bool { return confine.Within(kept, dir) })
 	switch {
 	case confine.WithinAny(path, r.Policy.Hidden):
 		return "muster withholds " + path + ", as it is a means to publish; the setting `readable` gives it back"
 	case r.Git != nil && confine.Within(path, r.Git.GitDir) && strings.Contains(path, "/refs/"):
 		return "muster refused a change to a ref that is not the task's; only the setting " + off + " allows that"
-	case r.Policy.AllowsWrite(path) || !ownerMayWrite(path):
+	case tooNew(path):
+		return "muster's confinement keeps " + path + " from being read, as it was made after the agent started; `muster cancel` and `muster retry` start it again"
+	case missing(dir) || r.Policy.AllowsWrite(path) || !ownerMayWrite(path):
 		return ""
-	case confine.WithinAny(path, r.Owned) || slices.Contains(r.Policy.ReadOnly, filepath.Dir(path)):
-		return "muster refused a write to " + path + ", in a folder that the setting `writable` cannot open; only " + off + " allows that"
+	case confine.WithinAny(path, r.Closed) || slices.Contains(r.Policy.ReadOnly, dir):
+		return refused + ", in a folder that the setting `writable` cannot open; only " + off + " allows that"
+	case holds >= 0 && missing(path):
+		return refused + ": its folder holds " + r.Policy.ReadOnly[holds] + ", which stays read-only. Use $TMPDIR or a folder in `writable`, or set " + off
 	}
-	return "muster refused a write to " + path + "; the setting `writable` allows a folder, and " + off + " allows all"
+	return refused + "; the setting `writable` allows a folder, and " + off + " allows all"
 }
 
-// ownerMayWrite reports whether the system would allow the write, were it not for muster. Landlock has no say in access(2).
+// tooNew reports whether Landlock keeps this process from reading a file. It has no say in access(2).
+func tooNew(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err == nil {
+		_ = file.Close()
+	}
+	return err != nil && unix.Access(path, unix.R_OK) == nil
+}
+
+// ownerMayWrite reports whether the system would allow the write, were it not for muster.
 func ownerMayWrite(path string) bool {
-	for above := 0; missing(path); above++ {
-		if path = filepath.Dir(path); path == "/" && above > 0 {
-			return false // more likely part of a web address
-		}
+	if missing(path) {
+		path = filepath.Dir(path)
 	}
 	return confine.Mechanism != "Landlock" || unix.Access(path, unix.W_OK) == nil
 }

@@ -41,8 +41,8 @@ type Rules struct {
 	Git *gitguard.Guard `json:"git,omitempty"`
 	// Command is set for a setup or a check.
 	Command bool `json:"command,omitempty"`
-	// Owned are the checkouts, and git's and muster's own folders, which no setting opens.
-	Owned []string `json:"owned,omitempty"`
+	// Closed are the checkouts, and git's and muster's own folders, which no setting opens.
+	Closed []string `json:"closed,omitempty"`
 	// Notes is the folder in which hooks leave word for the server.
 	Notes string `json:"notes,omitempty"`
 	Watch Watch  `json:"watch,omitzero"`
@@ -89,7 +89,7 @@ func (r Rules) apply(env environ.Env, dir string) environ.Env {
 	if r.Bin != "" {
 		env = env.With("PATH=" + r.Bin + ":" + env.Get("PATH"))
 	}
-	if r.Mode == Enforced {
+	if r.Mode == Confined {
 		return env.With(environ.ConfinedVariable + "=1")
 	}
 	return env
@@ -117,7 +117,7 @@ func Launch(dir string, argv []string, env environ.Env) error {
 	if err != nil {
 		return err
 	}
-	if env = r.apply(env, dir); r.Mode == Enforced {
+	if env = r.apply(env, dir); r.Mode == Confined {
 		return confine.Exec(r.Policy, argv, env)
 	}
 	return syscall.Exec(argv[0], argv, env)

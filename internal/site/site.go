@@ -9,6 +9,7 @@ package site
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -19,6 +20,7 @@ import (
 	"muster/internal/config"
 	"muster/internal/environ"
 	"muster/internal/project"
+	"muster/internal/site/gitguard"
 	"muster/worktree"
 )
 
@@ -29,8 +31,8 @@ type Mode string
 const (
 	// Free is no restraint.
 	Free Mode = ""
-	// Enforced is muster's confinement.
-	Enforced Mode = "confined"
+	// Confined is muster's confinement.
+	Confined Mode = "confined"
 	// Fallback is for where muster cannot confine: the CLI's own rules serve, and the guards on git.
 	Fallback Mode = "fallback"
 	// Watched refuses nothing, but notes an agent's changes to the user's refs and the CLI's settings.
@@ -44,12 +46,14 @@ type Site struct {
 	project project.Project
 	repo    *worktree.Repo // nil outside a repository
 	binary  string
+	link    string
 	proven  atomic.Bool
 }
 
-// New returns the site of a project, whose launcher is the given muster.
-func New(p project.Project, repo *worktree.Repo, binary string) *Site {
-	return &Site{project: p, repo: repo, binary: binary}
+// New returns the site of a project, whose launcher is the given muster. link is a path
+// that leads to muster for as long as an agent lives, whatever an upgrade removes.
+func New(p project.Project, repo *worktree.Repo, binary, link string) *Site {
+	return &Site{project: p, repo: repo, binary: binary, link: link}
 }
 
 // Probe says why muster cannot confine on this machine, or is nil. Only a
@@ -69,7 +73,7 @@ func (s *Site) try() error {
 	var failures error
 	for _, parent := range []string{s.project.Runtime(), os.TempDir()} {
 		err := confine.Probe(ctx, parent, func(dir string, p confine.Policy) ([]string, error) {
-			return s.launcher(dir), Rules{Mode: Enforced, Policy: p}.save(dir)
+			return s.launcher(dir), Rules{Mode: Confined, Policy: p}.save(dir)
 		})
 		if _, unmade := errors.AsType[*os.PathError](err); !unmade {
 			return err
@@ -90,7 +94,7 @@ func (s *Site) ModeFor(wanted bool, env environ.Env) Mode {
 	case s.Probe() != nil:
 		return Fallback
 	}
-	return Enforced
+	return Confined
 }
 
 // Notices are what the user would rather hear before an agent starts.
@@ -115,5 +119,39 @@ func (s *Site) Notices(settings config.Settings, env environ.Env) (notices []*fa
 // folder holds the rules and notes of one agent or command. No task's id has a dot.
 func (s *Site) folder(name string) string { return filepath.Join(s.project.Data(), "site.d", name) }
 
+// sharedMark is in a folder of rules that a pane of another's runs under, and which must outlast its owner.
+const sharedMark = "shared"
+
+func share(env environ.Env) (Rules, error) {
+	r, err := RulesOf(env)
+	if err != nil {
+		return r, err
+	}
+	return r, os.WriteFile(filepath.Join(env.Get(environ.RulesVariable), sharedMark), nil, 0o600)
+}
+
+func release(dir string) error {
+	if exists(filepath.Join(dir, sharedMark)) {
+		return nil
+	}
+	return os.RemoveAll(dir)
+}
+
 // Release removes what was made for an agent that is gone.
-func (s *Site) Release(agent string) error { return os.RemoveAll(s.folder("agent." + agent)) }
+func (s *Site) Release(agent string) error { return release(s.folder("agent." + agent)) }
+
+// ReleaseAll removes the rules of every agent, for when no pane is left.
+func (s *Site) ReleaseAll() {
+	dirs, _ := fs.Glob(os.DirFS(s.folder("")), "agent.*") // the pattern is good
+	for _, dir := range dirs {
+		_ = os.RemoveAll(s.folder(dir)) // what stays is a few small files
+	}
+}
+
+// Recover takes up what a killed git of an agent's left in a worktree. Call it before the worktree's state is read.
+func Recover(tree worktree.Worktree) error {
+	if gitDir := tree.GitDir(); gitDir != "" {
+		return gitguard.Recover(gitDir)
+	}
+	return nil
+}

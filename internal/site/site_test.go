@@ -51,7 +51,7 @@ func TestGoCachesFollowGoEnv(t *testing.T) {
 
 func TestAFolderOnPathStaysReadOnlyInACacheButNotInTheWorktree(t *testing.T) {
 	home, env := newHome(t, ".cache/tool/bin/x", ".cache/tool/data/x", "pnpm/store/x", "pnpm/x", "tree/bin/x", "repo/cache/x")
-	l := layout{env: env, owned: []string{home + "/repo"}, whole: []string{home, home + "/.cache/tool/bin", home + "/pnpm", home + "/tree/bin"}}
+	l := layout{env: env, closed: []string{home + "/repo"}, closedAtTop: []string{home, home + "/.cache/tool/bin", home + "/pnpm", home + "/tree/bin"}}
 	p := l.policy([]string{home + "/.cache", home + "/pnpm/store", home + "/repo/cache", home}, []string{home + "/tree"})
 	for file, want := range map[string]bool{
 		".cache/tool/bin/x": false, ".cache/tool/data/x": true, "pnpm/store/x": true, "pnpm/x": false, "tree/bin/x": true, "repo/cache/x": false, "new": false,
@@ -81,21 +81,24 @@ func TestReadableGivesBackAWholeCredential(t *testing.T) {
 
 func TestExplain(t *testing.T) {
 	home, _ := newHome(t, "tree/x", "data/x", "repo/x", ".ssh/key")
-	r := Rules{Mode: Enforced, Owned: []string{home + "/repo"}, Policy: confine.Policy{Writable: []string{home + "/tree"}, Hidden: []string{home + "/.ssh"}}}
+	r := Rules{Mode: Confined, Closed: []string{home + "/repo"}, Policy: confine.Policy{Writable: []string{home + "/tree"}, Hidden: []string{home + "/.ssh"}}}
 	for output, want := range map[string]string{
 		"touch: cannot touch '~/data/a b': Permission denied":                    "a write to ~/data/a b; the setting `writable`",
 		"/bin/sh: 1: cannot create ~/data/x: Permission denied":                  "a write to ~/data/x;",
-		"x_test.go:9: open ../data/new/x: permission denied":                     "a write to ~/data/new/x;",
+		"x_test.go:9: mkdir ../data/new: permission denied":                      "a write to ~/data/new;",
 		"PermissionError: [Errno 13] Permission denied: '~/repo/x'":              "only `confine.agents = false`",
 		"Error: EACCES: permission denied, mkdir '~/data/d'":                     "a write to ~/data/d;",
 		"cat: ~/.ssh/key: Permission denied":                                     "`readable`",
 		`sudo: The "no new privileges" flag is set, which prevents sudo running`: "stops sudo",
 		// These are the program's own.
-		"/bin/sh: 1: ~/tree/x: Permission denied": "",
-		"/bin/sh: 1: ./x: Permission denied":      "",
-		"want permission denied, got nil":         "",
-		"GET /users/1: 403 permission denied":     "",
-		"wrote ~/data/x":                          "",
+		"/bin/sh: 1: ~/tree/x: Permission denied":          "",
+		"/bin/sh: 1: ./x: Permission denied":               "",
+		"want permission denied, got nil":                  "",
+		"GET /users/1: 403 permission denied":              "",
+		"GET /admin: permission denied":                    "",
+		"at checkRolePermissions (~/data/x:1:1)":           "",
+		"~/data/x:225: PermissionError: permission denied": "",
+		"wrote ~/data/x":                                   "",
 	} {
 		got := strings.Join(r.Explain("first\n"+strings.ReplaceAll(output, "~", home)+"\nlast", home+"/tree"), "\n")
 		if (got == "") != (want == "") || !strings.Contains(got, strings.ReplaceAll(want, "~", home)) {
@@ -104,14 +107,15 @@ func TestExplain(t *testing.T) {
 	}
 }
 
-func TestOnlyACallThatNamesASettingsFileIsBlamedForIt(t *testing.T) {
+func TestOnlyACallThatConcernsTheSettingsIsBlamedForThem(t *testing.T) {
 	home, env := newHome(t, ".claude/settings.json", "notes/x")
 	if err := testkit.WriteFile(home+"/edit.sh", "echo >>$CLAUDE_CONFIG_DIR/settings.json"); err != nil {
 		t.Fatal(err)
 	}
 	r := Rules{Notes: home + "/notes", Watch: watchOf(detect.Builtin()["claude"], env)}
 	for input, blamed := range map[string]bool{
-		"echo >>~/.claude/settings.json": true, "sh edit.sh": true, "go test ./...": false, "cat .vscode/settings.json": false,
+		"echo >>~/.claude/settings.json": true, "sh edit.sh": true, "find ~/.claude -delete": true, "cd x && claude config set a b": true,
+		"go test ./...": false, "git commit -m 'Ask claude first'": false, "cat .vscode/settings.json": false,
 	} {
 		for _, changes := range []bool{false, true} {
 			r.ToolHook(detect.ToolCall{Event: detect.BeforeTool, Input: input, Dir: home})
@@ -135,10 +139,10 @@ func TestOnlyConfinementAnswersYesForAPerson(t *testing.T) {
 			`{"tool_name":"Bash","tool_input":{"command":"terraform apply \"permission_suggestions\":"}}`: false,
 			`{"tool_name":"mcp__forge__merge","tool_input":{"note":"rm -f"},"permission_suggestions":[]}`: false,
 		} {
-			for _, mode := range []Mode{Enforced, Watched} {
+			for _, mode := range []Mode{Confined, Watched} {
 				r := Rules{Mode: mode, Approve: detect.Builtin()[kind].Hooks.Approve}
 				reply := string(r.ToolHook(detect.ToolCall{Event: detect.AskForTool, Payload: []byte(payload)}))
-				if want := map[bool]string{true: `"allow"`, false: `"deny"`}[allowed && mode == Enforced]; !strings.Contains(reply, want) {
+				if want := map[bool]string{true: `"allow"`, false: `"deny"`}[allowed && mode == Confined]; !strings.Contains(reply, want) {
 					t.Errorf("%s, %s: %s is answered %s", kind, mode, payload, reply)
 				}
 			}
@@ -150,7 +154,8 @@ func TestTheCopyFollowsTheUsersFileAndKeepsItsOwnChanges(t *testing.T) {
 	home, _ := newHome(t)
 	own, copyAt := home+"/own.json", home+"/copy.json"
 	for _, step := range []struct{ file, text, want string }{
-		{own, `{"key":1,"projects":{"a":{"trusted":false}},"servers":{"x":1}}`, `{"key":1,"projects":{"a":{"trusted":false}},"servers":{"x":1}}`},
+		{copyAt, `{"key":0}`, `{"key":0}`},
+		{own, `{"key":1,"projects":{"a":{"trusted":false}},"servers":{"x":1}}`, `{"key":0,"projects":{"a":{"trusted":false}},"servers":{"x":1}}`},
 		{copyAt, `{"key":1,"projects":{"a":{"trusted":true}},"servers":{"x":1}}`, `{"key":1,"projects":{"a":{"trusted":true}},"servers":{"x":1}}`},
 		{own, `{"key": 2, "projects": {"a": {"trusted": false}, "b": {}}, "servers": {}}`, `{"key":2,"projects":{"a":{"trusted":true},"b":{}},"servers":{}}`},
 		{own, `{"torn`, `{"key":2,"projects":{"a":{"trusted":true},"b":{}},"servers":{}}`},

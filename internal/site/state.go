@@ -55,15 +55,14 @@ func follow(own, copyAt string) error {
 		return err
 	}
 	lastAt := copyAt + ".followed"
-	last, _ := os.ReadFile(lastAt) // with none, all of it is new
-	if bytes.Equal(last, now) && exists(copyAt) {
+	last, err := os.ReadFile(lastAt)
+	if err != nil {
+		last = now // a file that is there already is the user's too, and only gains what it lacks
+	} else if bytes.Equal(last, now) && exists(copyAt) {
 		return nil
 	}
 	defer lockBeside(copyAt)()
-	stored, _ := os.ReadFile(copyAt) // likewise
-	if !json.Valid(stored) {
-		last, stored = nil, nil
-	}
+	stored, _ := os.ReadFile(copyAt) // one that is missing or torn is made again
 	if err := renameio.WriteFile(copyAt, carry(last, now, stored), 0o600, renameio.WithTempDir(filepath.Dir(copyAt))); err != nil {
 		return err
 	}
@@ -72,9 +71,6 @@ func follow(own, copyAt string) error {
 
 // carry makes in stored the changes from last to now, key by key. An absent value is nil.
 func carry(last, now, stored json.RawMessage) json.RawMessage {
-	if stored != nil && bytes.Equal(last, now) {
-		return stored
-	}
 	var was, is, into map[string]json.RawMessage
 	if json.Unmarshal(now, &is) != nil || json.Unmarshal(stored, &into) != nil || is == nil || into == nil {
 		return now
@@ -86,7 +82,9 @@ func carry(last, now, stored json.RawMessage) json.RawMessage {
 		}
 	}
 	for key, value := range is {
-		into[key] = carry(was[key], value, into[key])
+		if into[key] == nil || !bytes.Equal(was[key], value) {
+			into[key] = carry(was[key], value, into[key])
+		}
 	}
 	merged, _ := json.Marshal(into) // each part has been read as JSON
 	return merged

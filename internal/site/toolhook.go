@@ -32,7 +32,7 @@ func (r Rules) ToolHook(call detect.ToolCall) []byte {
 // denial is why a call that the CLI would ask a person about may not run, or is empty. The CLI's
 // caution about files is needless only where the kernel keeps them safe.
 func (r Rules) denial(call detect.ToolCall) string {
-	if r.Mode == Enforced && slices.ContainsFunc(r.Approve, func(pattern string) bool {
+	if r.Mode == Confined && slices.ContainsFunc(r.Approve, func(pattern string) bool {
 		matched, _ := regexp.Match(pattern, call.Payload) // the settings were refused if it is bad
 		return matched
 	}) {
@@ -41,21 +41,17 @@ func (r Rules) denial(call detect.ToolCall) string {
 	return "This needs a person's approval, and muster runs you with nobody to ask. Do without it, and name it with --denied when you finish."
 }
 
-// before notes the state of the watched files that the call names.
+// before notes the state of the watched files, if the call concerns them.
 func (r Rules) before(call detect.ToolCall) {
-	if r.Notes == "" || r.Watch.Dir == "" {
+	if r.Notes == "" || r.Watch.Dir == "" || !r.Watch.concerns(call) {
 		return
 	}
-	input, before := withScripts(call.Input, call.Dir), map[string]string{}
+	before := map[string]string{}
 	for _, file := range r.Watch.Files {
-		if r.Watch.names(input, file) {
-			before[file] = r.Watch.fingerprint(file)
-		}
+		before[file] = r.Watch.fingerprint(file)
 	}
-	if len(before) > 0 {
-		text, _ := json.Marshal(before)                 // plain data always encodes
-		_ = os.WriteFile(r.callFile(call), text, 0o600) // a hook must not get in the agent's way
-	}
+	text, _ := json.Marshal(before)                 // plain data always encodes
+	_ = os.WriteFile(r.callFile(call), text, 0o600) // a hook must not get in the agent's way
 }
 
 // after returns what the agent should be told.
@@ -71,7 +67,7 @@ func (r Rules) after(call detect.ToolCall) string {
 	if text, err := os.ReadFile(r.callFile(call)); r.Notes != "" && err == nil && json.Unmarshal(text, &before) == nil {
 		_ = os.Remove(r.callFile(call))
 		for _, file := range r.Watch.Files {
-			if was, named := before[file]; named && was != r.Watch.fingerprint(file) {
+			if before[file] != r.Watch.fingerprint(file) {
 				path := filepath.Join(r.Watch.Dir, file)
 				_ = r.note(changedNotes, path)
 				said = append(said, "You have changed "+path+", which is the user's and outside your task. muster will hold the task for them to look. Say why in your summary.")

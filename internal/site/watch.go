@@ -7,8 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
 
 	"muster/detect"
 	"muster/internal/environ"
@@ -17,11 +19,14 @@ import (
 // Watch is a CLI's own settings and hooks. They lie in the folder where it keeps its login,
 // and so cannot be made read-only.
 //
-// The kernel does not say who changed a file, and the user may do so at any time. So a change is
-// the agent's if it came during a tool call that names the file, or that names a script which does.
+// The kernel does not say who changed a file, and the user may do so at any time. So a change is the agent's
+// if it came during a tool call that runs the CLI itself, or that names the folder or a script which does.
 type Watch struct {
-	Dir   string   `json:"dir"`
+	Dir string `json:"dir"`
+	// Files are files or folders in Dir. FILE#KEY is one value in a JSON file.
 	Files []string `json:"files"`
+	// Program is the CLI's name.
+	Program string `json:"program"`
 	// Names are what a command may call Dir: a part of its path, or a variable.
 	Names []string `json:"names"`
 }
@@ -31,15 +36,20 @@ func watchOf(kind detect.Kind, env environ.Env) Watch {
 	if len(state) == 0 || len(kind.Watched) == 0 {
 		return Watch{}
 	}
-	w := Watch{Dir: state[0], Files: kind.Watched}
+	w := Watch{Dir: state[0], Files: kind.Watched, Program: filepath.Base(kind.Command[0])}
 	// Such as CLAUDE_CONFIG_DIR and .claude
 	w.Names = append(regexp.MustCompile(`[A-Z][A-Z_]+|\.\w+`).FindAllString(kind.State[0], -1), expand(kind.State[0], env))
 	return w
 }
 
-// names reports whether a tool's input names one of the files.
-func (w Watch) names(input, file string) bool {
-	return strings.Contains(input, file) && slices.ContainsFunc(w.Names, func(name string) bool { return strings.Contains(input, name) })
+// concerns reports whether a tool call may be about the watched files.
+func (w Watch) concerns(call detect.ToolCall) bool {
+	quoted := make([]string, len(w.Names))
+	for i, name := range w.Names {
+		quoted[i] = regexp.QuoteMeta(name)
+	}
+	return regexp.MustCompile(`(?m)(^|[;&|(] *)`+regexp.QuoteMeta(w.Program)+` `).MatchString(call.Input) ||
+		regexp.MustCompile(`(`+strings.Join(quoted, "|")+`)\b`).MatchString(withScripts(call.Input, call.Dir))
 }
 
 // withScripts adds to a tool's input the text of the small files that its first words name.
@@ -62,11 +72,19 @@ func withScripts(input, dir string) string {
 // fingerprint changes whenever a file, or any beneath a folder, does.
 func (w Watch) fingerprint(file string) string {
 	sum := sha256.New()
+	file, key, isValue := strings.Cut(file, "#")
 	root, _ := filepath.EvalSymlinks(filepath.Join(w.Dir, file))
-	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+	if content, err := os.ReadFile(root); isValue {
+		sum.Write(pretty.Ugly([]byte(gjson.GetBytes(content, key).Raw)))
+	} else if err == nil {
+		fmt.Fprintf(sum, "file %s", content)
+	}
+	// A folder may be large, so its files are not read.
+	_ = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			content, _ := os.ReadFile(path)
-			fmt.Fprintf(sum, "%q %x\n", path, sha256.Sum256(content))
+			if info, err := entry.Info(); err == nil {
+				fmt.Fprintf(sum, "%q %d %d\n", path, info.Size(), info.ModTime().UnixNano())
+			}
 		}
 		return nil // what is absent leaves no mark
 	})

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"muster/internal/shell"
 )
 
 // command is a git command line.
@@ -14,6 +16,8 @@ type command struct {
 	args    []string
 	// dir and gitDir are where the options, or the caller's folder and GIT_DIR, point git.
 	dir, gitDir string
+	// mayStash is set for an alias that could not be looked through, and that names the stash.
+	mayStash bool
 }
 
 // parse splits git's arguments at the verb.
@@ -62,7 +66,7 @@ var housekeeping = []string{"gc", "prune", "repack", "pack-refs", "maintenance"}
 
 // known reports whether the verb is one of git's own that the guard has a rule for, and so no alias.
 func (c command) known() bool {
-	return slices.Contains(slices.Concat(deletesRefs, changesFiles, housekeeping, []string{"push", "config", "worktree"}), c.verb)
+	return slices.Contains(slices.Concat(deletesRefs, changesFiles, housekeeping, []string{"push", "config", "worktree", "submodule"}), c.verb)
 }
 
 // readsStash reports whether the command only looks at, or copies files from, a revision such as stash@{0}.
@@ -73,8 +77,32 @@ func (c command) readsStash() bool {
 
 // needsView reports whether the command must run in a view. In a reftable no ref needs that lock.
 func (c command) needsView(reftable bool) bool {
-	return c.verb == "stash" || c.readsStash() || !reftable && slices.Contains(deletesRefs, c.verb)
+	// `submodule update --init` registers submodules in the settings, which the view takes in place of the real ones.
+	return c.verb == "stash" || c.readsStash() || c.mayStash || !reftable && (slices.Contains(deletesRefs, c.verb) || c.verb == "submodule")
 }
+
+// argsOutsideView has the commands that git is told to run start with the thin git, and without the view's
+// variables. Those would turn a test's git in its own repository on this one.
+func (c command) argsOutsideView(bin string) []string {
+	args, leave := slices.Clone(c.args), "unset GIT_DIR GIT_WORK_TREE; PATH="+shell.Quote(bin)+":$PATH; "
+	if c.verb == "bisect" && len(args) > 1 && args[0] == "run" {
+		return slices.Insert(args, 1, "sh", "-c", leave+`exec "$@"`, "sh")
+	}
+	for i, arg := range c.args {
+		if line, attached := strings.CutPrefix(arg, "--exec="); c.verb == "rebase" && attached {
+			args[i] = "--exec=" + leave + line
+		} else if c.verb == "rebase" && i > 0 && (c.args[i-1] == "--exec" || c.args[i-1] == "-x") {
+			args[i] = leave + arg
+		}
+	}
+	return args
+}
+
+func (c command) has(flags ...string) bool {
+	return slices.ContainsFunc(c.args, func(arg string) bool { return slices.Contains(flags, arg) })
+}
+
+const noPushing = "an agent does not push. Commit and finish: the user lands the work."
 
 // refusal says why an agent may not run the command, or is empty. own is whether it is in the agent's worktree.
 func (c command) refusal(own bool) string {
@@ -86,15 +114,14 @@ func (c command) refusal(own bool) string {
 	case first == "--help" || first == "-h":
 		return ""
 	case c.verb == "push":
-		return "an agent does not push. Commit and finish: the user lands the work."
+		return noPushing
 	case slices.Contains(housekeeping, c.verb) || c.verb == "reflog" && (first == "expire" || first == "delete"):
 		return "`git " + c.verb + "` would change what all worktrees share, so that is left to the user."
 	case c.verb == "worktree" && first != "list":
 		return `worktrees are muster's to make. For a second copy, use: git clone --shared . "$TMPDIR/copy"`
-	case c.verb == "branch" && slices.ContainsFunc(c.args, func(arg string) bool {
-		return slices.Contains([]string{"-m", "-M", "--move", "-c", "-C", "--copy"}, arg)
-	}):
-		return "an agent may not rename or copy branches. Carry on in your own." // git runs no hook for these
+	// git runs no hook for a rename, and its own words for the others would name a view.
+	case c.verb == "branch" && c.has("-m", "-M", "--move", "-c", "-C", "--copy"), c.verb == "checkout" && c.has("-b"), c.verb == "switch" && c.has("-c", "--create"):
+		return "an agent may not make or rename branches. Carry on in your own."
 	case !own && slices.Contains(slices.Concat(deletesRefs, changesFiles), c.verb):
 		return "that checkout is someone else's. Work in your own worktree."
 	}

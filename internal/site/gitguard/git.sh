@@ -9,6 +9,10 @@ if [ "$HOME" = "$_m_home" ] && [ -z "$GIT_CONFIG_GLOBAL" ]; then
 	done
 fi
 
+# A view may have been left open by a git that was killed.
+for _m_file in "$_m_views"/*/"$_m_loans"; do
+	[ ! -e "$_m_file" ] || eval "exec $_m_thin \"\$@\""
+done
 [ -z "$MUSTER_PLAIN_GIT" ] || exec "$_m_git" "$@"
 case "$1 $*" in
 *stash*) ;;

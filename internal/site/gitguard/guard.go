@@ -19,7 +19,7 @@ import (
 	"muster/worktree"
 )
 
-// Mode is how much the guard does. In every mode, the worktree has a stash of its own.
+// Mode is how much the guard does. In every mode, a linked worktree has a stash of its own.
 type Mode string
 
 // The modes.
@@ -57,8 +57,9 @@ type Options struct {
 	// Checkout is the user's own, and Home their home folder.
 	Checkout string `json:"checkout"`
 	Home     string `json:"home"`
-	// Credentials leaves git's credential helpers on.
+	// Credentials leaves git's credential helpers on, and Signing its signatures.
 	Credentials bool `json:"credentials"`
+	Signing     bool `json:"signing"`
 	// Changes is the file in which Record writes "OLD NEW REF" for each change that git is about to make.
 	Changes string `json:"changes,omitempty"`
 }
@@ -67,6 +68,9 @@ type Options struct {
 func (g *Guard) Bin() string { return filepath.Join(g.Dir, "bin") }
 
 func (g *Guard) hooks() string { return filepath.Join(g.Dir, "hooks") }
+
+// inCheckout reports whether a person has started the agent in their own checkout, whose stash it then shares.
+func (g *Guard) inCheckout() bool { return g.GitDir == g.CommonDir }
 
 // Reftable reports whether all refs are in one table, of which the kernel can grant no part.
 func (g *Guard) Reftable() bool {
@@ -100,9 +104,6 @@ func (g *Guard) Install(ctx context.Context, git worktree.Git, o Options) (vars 
 // Follow installs the guard again after its repository has moved. now gives the new place of a path.
 func (g *Guard) Follow(ctx context.Context, git worktree.Git, now func(string) string) error {
 	g.Worktree, g.GitDir, g.CommonDir, g.Installed.Checkout = now(g.Worktree), now(g.GitDir), now(g.CommonDir), now(g.Installed.Checkout)
-	if err := os.RemoveAll(g.hooks()); err != nil {
-		return err
-	}
 	_, err := g.Install(ctx, git, g.Installed)
 	return err
 }
@@ -113,7 +114,7 @@ var usualHooks = []string{"pre-commit", "prepare-commit-msg", "commit-msg", "pos
 // installHooks gives each hook a link to one script. own is the repository's folder of hooks.
 func (g *Guard) installHooks(own, changes string) error {
 	script := filepath.Join(g.Dir, "hook")
-	if err := errors.Join(os.Mkdir(g.hooks(), 0o700), os.WriteFile(script, []byte(g.hookScript(own, changes)), 0o700)); err != nil {
+	if err := errors.Join(os.RemoveAll(g.hooks()), os.Mkdir(g.hooks(), 0o700), os.WriteFile(script, []byte(g.hookScript(own, changes)), 0o700)); err != nil {
 		return err
 	}
 	if !filepath.IsAbs(own) {

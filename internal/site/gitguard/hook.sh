@@ -4,9 +4,11 @@ _m_name=${0##*/}
 
 # git has put its own folder first.
 PATH=$_m_bin:$PATH
+# A hook starts at the worktree's top, and one that unsets GIT_DIR does not expect this as well.
+case $GIT_DIR in "$_m_views"/*) unset GIT_WORK_TREE ;; esac
 
 if [ "$_m_name" = pre-push ] && [ "$_m_mode" = refuse ]; then
-	echo "muster: an agent does not push. Commit and finish: the user lands the work." >&2
+	echo "muster: $_m_no_pushing" >&2
 	exit 1
 fi
 
@@ -22,7 +24,7 @@ while read -r _m_old _m_new _m_ref; do
 	[ "$1" = prepared ] && [ "$_m_old" != "$_m_new" -o -z "${_m_new##0000000*}" ] || continue
 	case $_m_ref in
 	"$_m_branch" | refs/remotes/* | refs/bisect/* | refs/rewritten/* | refs/worktree/*) continue ;;
-	refs/stash) case $GIT_DIR in "$_m_views"/*) continue ;; esac ;;
+	refs/stash) case $_m_in_checkout:$GIT_DIR in true:* | *:"$_m_views"/*) continue ;; esac ;;
 	refs/*) ;;
 	*) continue ;;
 	esac

@@ -24,6 +24,9 @@ const viewVariable = "MUSTER_GIT_VIEW"
 // Run is the thin git: it acts as git would on the process's arguments, folder and
 // environment, and returns the exit status unless it has become git.
 func (g *Guard) Run(args []string) (status int, _ error) {
+	if err := Recover(g.GitDir); err != nil {
+		return 0, fmt.Errorf("cannot take up where a killed git left off: %w", err)
+	}
 	dir, err := os.Getwd()
 	if err != nil {
 		return 0, g.become(args)
@@ -43,18 +46,18 @@ func (g *Guard) Run(args []string) (status int, _ error) {
 	if key, value, ok := c.assignment(); ok && g.ask(c, "config", "--local", "--get", key) == value && value != "" {
 		return 0, nil
 	}
-	if !own || !c.needsView(g.Reftable()) {
+	if !own || g.inCheckout() || !c.needsView(g.Reftable()) {
 		return 0, g.become(args)
 	}
-	args = slices.Concat(withoutGitDir(c.options), []string{c.verb}, c.args)
+	args = slices.Concat(withoutGitDir(c.options), []string{c.verb}, c.argsOutsideView(g.Bin()))
 	if outer := os.Getenv(viewVariable); confine.Within(outer, g.views()) && exists(outer) {
-		return g.runIn(outer, args)
+		return g.runIn(view{gitDir: outer}, args)
 	}
 	v, err := g.openView()
 	if err != nil {
 		return 0, fmt.Errorf("cannot prepare git's folder: %w", err)
 	}
-	status, err = g.runIn(v.gitDir, args)
+	status, err = g.runIn(*v, args)
 	if err = errors.Join(err, v.close()); c.verb == "stash" && g.Reftable() {
 		g.shieldStash()
 	}
@@ -82,10 +85,11 @@ func (g *Guard) locate(c command) (inRepository, own bool) {
 	return commonDir == g.CommonDir, false
 }
 
-// expandAlias looks through an alias, unless it is a line for a shell.
+// expandAlias looks through an alias, unless that takes a shell's quoting.
 func (g *Guard) expandAlias(c command) command {
 	words := strings.Fields(g.ask(c, "config", "--get", "alias."+c.verb))
 	if len(words) == 0 || strings.ContainsAny(strings.Join(words, ""), `!"'\`) {
+		c.mayStash = slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, "stash") })
 		return c
 	}
 	c.verb, c.args = words[0], slices.Concat(words[1:], c.args)
@@ -115,10 +119,13 @@ func (g *Guard) become(args []string) error {
 }
 
 // runIn waits for git in a view, whatever signal comes, so that the view can be closed.
-func (g *Guard) runIn(gitDir string, args []string) (int, error) {
+func (g *Guard) runIn(v view, args []string) (int, error) {
 	cmd := exec.Command(g.Git, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	cmd.Env = append(os.Environ(), "GIT_DIR="+gitDir, "GIT_WORK_TREE="+g.Worktree, viewVariable+"="+gitDir)
+	cmd.Env = append(os.Environ(), "GIT_DIR="+v.gitDir, "GIT_WORK_TREE="+g.Worktree, viewVariable+"="+v.gitDir)
+	if v.held != nil {
+		cmd.ExtraFiles = []*os.File{v.held}
+	}
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
 	if err := cmd.Start(); err != nil {

@@ -2,6 +2,7 @@ package gitguard
 
 import (
 	_ "embed"
+	"strconv"
 	"strings"
 
 	"muster/internal/shell"
@@ -17,13 +18,14 @@ var (
 
 func (g *Guard) thinScript(o Options, personal string) string {
 	return script(thinSource,
-		"git", g.Git, "worktree", g.Worktree, "checkout", o.Checkout, "home", o.Home, "personal", personal, "thin", shell.Quote(o.Thin...))
+		"git", g.Git, "views", g.views(), "loans", loansFile, "worktree", g.Worktree,
+		"checkout", o.Checkout, "home", o.Home, "personal", personal, "thin", shell.Quote(o.Thin...))
 }
 
 func (g *Guard) hookScript(own, changes string) string {
 	return script(hookSource,
 		"mode", string(g.Mode), "git", g.Git, "bin", g.Bin(), "hooks", own, "branch", "refs/heads/"+g.Branch,
-		"views", g.views(), "changes", changes)
+		"views", g.views(), "in_checkout", strconv.FormatBool(g.inCheckout()), "changes", changes, "no_pushing", noPushing)
 }
 
 // script puts variables, given as names and values, before a source. Their prefix

@@ -89,7 +89,7 @@ const noPush = "url.muster-refuses-to-push://.pushInsteadOf"
 
 // everywhere is for every repository, those that a project's tests make included, so it does the least.
 func (g *Guard) everywhere(current settings, o Options, inRepository string) (s settings) {
-	if g.Mode != Record {
+	if !o.Signing {
 		// Signing needs a key, and gpg writes beside it.
 		s.set("commit.gpgSign", "false")
 		s.set("tag.gpgSign", "false")

@@ -26,15 +26,8 @@ import (
 type view struct {
 	dir, gitDir string
 	loans       []loan
-}
-
-// loan is a file or folder of the view, and its true place.
-type loan struct {
-	copy, home string
-	// skip are the entries of a folder that are not part of it.
-	skip []string
-	// lent is the content of each file at the start, by its path within the loan.
-	lent map[string][]byte
+	// held is the folder, open and locked for as long as the thin git or its git lives.
+	held *os.File
 }
 
 const viewsName = "muster-views"
@@ -54,6 +47,9 @@ func (g *Guard) openView() (_ *view, err error) {
 	if v.dir, err = os.MkdirTemp(g.views(), ""); err != nil {
 		return nil, err
 	}
+	if v.held, err = hold(v.dir); err != nil {
+		return nil, err
+	}
 	v.gitDir = filepath.Join(v.dir, "worktrees", filepath.Base(g.GitDir))
 	var config settings
 	config.set("include.path", filepath.Join(g.CommonDir, "config"))
@@ -71,6 +67,7 @@ func (g *Guard) openView() (_ *view, err error) {
 		shareRefs(v),
 		v.lend(v.in("refs/stash"), filepath.Join(g.GitDir, worktree.OwnStash)),
 		v.lend(v.in("logs/refs/stash"), filepath.Join(g.GitDir, "logs", worktree.OwnStash)),
+		v.writeLoans(),
 	); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(v.dir))
 	}
@@ -94,7 +91,7 @@ func (g *Guard) shareRefs(v *view) error {
 		linkAll(filepath.Join(g.CommonDir, "refs"), v.in("refs"), "stash", "stash.lock"),
 		linkAll(filepath.Join(g.CommonDir, "logs/refs"), v.in("logs/refs"), "stash", "stash.lock"),
 		os.MkdirAll(filepath.Join(g.GitDir, "refs"), 0o777), os.MkdirAll(filepath.Join(g.GitDir, "logs"), 0o777),
-		link(g.GitDir, v.gitDir, sharedState...),
+		os.MkdirAll(filepath.Join(g.GitDir, "modules"), 0o777), link(g.GitDir, v.gitDir, sharedState...),
 		v.lend(v.gitDir, g.GitDir, slices.Concat(sharedState, []string{viewsName, "commondir", "index.lock", "HEAD.lock"})...),
 	)
 }
@@ -129,75 +126,6 @@ func linkAll(from, to string, except ...string) (err error) {
 		}
 	}
 	return err
-}
-
-func (v *view) lend(copyAt, home string, skip ...string) (err error) {
-	l := loan{copy: copyAt, home: home, skip: skip}
-	if l.lent, err = readFiles(home, skip); err != nil {
-		return err
-	}
-	v.loans = append(v.loans, l)
-	for name, content := range l.lent {
-		err = errors.Join(err, write(filepath.Join(copyAt, name), content))
-	}
-	return err
-}
-
-// close carries back what git changed, and only that, as another git may have been at work too.
-func (v *view) close() (err error) {
-	for _, l := range v.loans {
-		err = errors.Join(err, l.giveBack())
-	}
-	if err != nil {
-		return err // the view has the only copy
-	}
-	return os.RemoveAll(v.dir)
-}
-
-func (l loan) giveBack() error {
-	now, err := readFiles(l.copy, l.skip)
-	if err != nil {
-		return err
-	}
-	for name, content := range now {
-		if before, had := l.lent[name]; !had || !bytes.Equal(before, content) {
-			home := filepath.Join(l.home, name)
-			err = errors.Join(err, os.MkdirAll(filepath.Dir(home), 0o777), os.Rename(filepath.Join(l.copy, name), home))
-		}
-	}
-	for name := range l.lent {
-		if _, kept := now[name]; kept {
-			continue
-		}
-		// To git, a folder such as rebase-merge means that a rebase is under way even if it is empty.
-		for dir := filepath.Dir(name); dir != "." && !exists(filepath.Join(l.copy, dir)); dir = filepath.Dir(dir) {
-			name = dir
-		}
-		err = errors.Join(err, os.RemoveAll(filepath.Join(l.home, name)))
-	}
-	return err
-}
-
-// readFiles reads root, or the files beneath it, by their paths from root. One that is gone is left out.
-func readFiles(root string, skip []string) (map[string][]byte, error) {
-	files := map[string][]byte{}
-	return files, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		name, _ := filepath.Rel(root, path)
-		switch {
-		case err != nil:
-		case slices.Contains(skip, name) && entry.IsDir():
-			return fs.SkipDir
-		case !slices.Contains(skip, name) && entry.Type().IsRegular():
-			var content []byte
-			if content, err = os.ReadFile(path); err == nil {
-				files[name] = content
-			}
-		}
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		return err
-	})
 }
 
 func write(path string, content []byte) error {
