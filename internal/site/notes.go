@@ -95,8 +95,12 @@ func (s *Site) untold(task string, lines []string) []string {
 
 // NewRefusals returns what muster has refused a task's agents, and not yet returned.
 func (s *Site) NewRefusals(task string) []string {
-	fresh := s.untold(task, readLines(filepath.Join(s.notes(task), refusedNotes)))
-	return fresh[:min(len(fresh), maxNotes)]
+	all := filepath.Join(s.notes(task), refusedNotes)
+	fresh := s.untold(task, readLines(all))
+	if more := len(fresh) - maxNotes; more > 1 {
+		return append(fresh[:maxNotes], fmt.Sprintf("muster refused %d more things, which are in %s until the task ends", more, all))
+	}
+	return fresh
 }
 
 // Trespass says what a task's agents have changed that is the user's, or is empty. It

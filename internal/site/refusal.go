@@ -17,10 +17,14 @@ import (
 const maxRefusals = 3
 
 // The kernel says only "permission denied", so a refusal is known by the path that a program prints beside that.
-var patterns = sync.OnceValue(func() (p struct{ denied, privileged, path, making *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ denied, privileged, ref, push, path, making *regexp.Regexp }) {
 	p.denied = regexp.MustCompile(`(?i:permission denied|operation not permitted)|\b(EACCES|EPERM|AccessDeniedException)\b`)
 	p.privileged = regexp.MustCompile(`(?i)"no new privileges" flag|sudo: .*(effective uid is not 0|operation not permitted)|` +
 		`^(u?mount|bwrap|unshare|fusermount3?|newuidmap|sandbox-exec)\b.*(permission denied|not permitted|must be superuser|read-only)`)
+	// A CLI's screen may put a mark before a line. git gives no cause when it cannot make the folder for a name such as fix/crash.
+	p.ref = regexp.MustCompile(`^\W*muster: an agent may (change only its own branch|not make or rename branches)|` +
+		`^\W*(fatal|error): .*(cannot lock ref|could not delete reference).*(unable to create directory for|Permission denied|Operation not permitted)`)
+	p.push = regexp.MustCompile(`^\W*muster: an agent does not (push|publish)|^\W*(git|fatal): .*muster-refuses-to-push`)
 	p.path = regexp.MustCompile("['\"`‘“]((?:/|\\.\\./)[^'\"`’”]+)['\"`’”]|(?:^|[\\s=(])((?:/|\\.\\./)[^\\s:,;)'\"]+)(:\\d)?")
 	p.making = regexp.MustCompile(`(?i)mkdir|creat|touch|errno`)
 	return p
@@ -43,6 +47,21 @@ func (r Rules) Explain(output, dir string) (refusals []string) {
 	return refusals
 }
 
+// foresee says which files of a patch muster will refuse. When codex's patch
+// fails, it gives no cause and runs no hook, so this cannot wait for the output.
+func (r Rules) foresee(input, dir string) []string {
+	if !strings.HasPrefix(input, "*** Begin Patch") {
+		return nil
+	}
+	var denials strings.Builder
+	for line := range strings.Lines(input) {
+		if _, path, ok := strings.Cut(strings.TrimSpace(line), ": "); ok && strings.HasPrefix(line, "*** ") {
+			denials.WriteString("`" + path + "`: permission denied\n")
+		}
+	}
+	return r.Explain(denials.String(), dir)
+}
+
 func (r Rules) explainLine(line, dir string) string {
 	off := "`confine.agents = false`"
 	if r.Command {
@@ -52,6 +71,10 @@ func (r Rules) explainLine(line, dir string) string {
 	switch {
 	case p.privileged.MatchString(line):
 		return "muster's confinement stops sudo and whatever mounts; the setting " + off + " turns it off"
+	case r.Git != nil && p.ref.MatchString(line):
+		return refusedRef(off)
+	case !r.Command && p.push.MatchString(line):
+		return "muster refused to let an agent push or publish; only the setting " + off + " allows that"
 	case !p.denied.MatchString(line):
 		return ""
 	case !r.Command && strings.Contains(line, "(publickey") && slices.Contains(r.Unset, "SSH_AUTH_SOCK"):
@@ -84,7 +107,7 @@ func (r Rules) explainPath(path, off string) string {
 	case confine.WithinAny(path, r.Policy.Hidden):
 		return "muster withholds " + path + ", as it is a means to publish; the setting `readable` gives it back"
 	case r.Git != nil && confine.Within(path, r.Git.GitDir) && strings.Contains(path, "/refs/"):
-		return "muster refused a change to a ref that is not the task's; only the setting " + off + " allows that"
+		return refusedRef(off)
 	case tooNew(path):
 		return "muster's confinement keeps " + path + " from being read, as it was made after the agent started; `muster cancel` and `muster retry` start it again"
 	case missing(dir) || r.Policy.AllowsWrite(path) || !ownerMayWrite(path):
@@ -95,6 +118,10 @@ func (r Rules) explainPath(path, off string) string {
 		return refused + ": its folder holds " + r.Policy.ReadOnly[holds] + ", which stays read-only. Use $TMPDIR or a folder in `writable`, or set " + off
 	}
 	return refused + "; the setting `writable` allows a folder, and " + off + " allows all"
+}
+
+func refusedRef(off string) string {
+	return "muster refused a change to a branch, tag or other ref that is not the task's; only the setting " + off + " allows that"
 }
 
 // tooNew reports whether Landlock keeps this process from reading a file. It has no say in access(2).

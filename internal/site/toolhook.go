@@ -19,6 +19,9 @@ func (r Rules) ToolHook(call detect.ToolCall) []byte {
 	switch {
 	case call.Event == detect.BeforeTool:
 		r.before(call)
+		if said := r.refused(r.foresee(call.Input, call.Dir)); len(said) > 0 {
+			return call.Remark(strings.Join(said, "\n"))
+		}
 	case call.Event != detect.AskForTool:
 		if text := r.after(call); text != "" {
 			return call.Remark(text)
@@ -54,15 +57,21 @@ func (r Rules) before(call detect.ToolCall) {
 	_ = os.WriteFile(r.callFile(call), text, 0o600) // a hook must not get in the agent's way
 }
 
-// after returns what the agent should be told.
-func (r Rules) after(call detect.ToolCall) string {
-	said := r.Explain(call.Output, call.Dir)
+// refused leaves word of refusals for the user, and returns what the agent should be told.
+func (r Rules) refused(said []string) []string {
 	if r.Notes != "" {
 		_ = r.note(refusedNotes, said...) // the agent hears of it all the same
 	}
 	if len(said) > 0 {
-		said = append(said, "Only the user can change muster's settings. Do not work around this: do without, and name it with --denied when you finish.")
+		said = append(said, "If you only chose the wrong place, use your own worktree, or $TMPDIR for tools and scratch files. "+
+			"Otherwise do not work around this, as only the user can change muster's settings: do without, and name it with --denied when you finish.")
 	}
+	return said
+}
+
+// after returns what the agent should be told.
+func (r Rules) after(call detect.ToolCall) string {
+	said := r.refused(r.Explain(call.Output, call.Dir))
 	var before map[string]string
 	if text, err := os.ReadFile(r.callFile(call)); r.Notes != "" && err == nil && json.Unmarshal(text, &before) == nil {
 		_ = os.Remove(r.callFile(call))

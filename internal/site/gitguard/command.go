@@ -18,6 +18,8 @@ type command struct {
 	dir, gitDir string
 	// mayStash is set for an alias that could not be looked through, and that names the stash.
 	mayStash bool
+	// branch is the caller's own, which it may reset.
+	branch string
 }
 
 // parse splits git's arguments at the verb.
@@ -119,11 +121,34 @@ func (c command) refusal(own bool) string {
 		return "`git " + c.verb + "` would change what all worktrees share, so that is left to the user."
 	case c.verb == "worktree" && first != "list":
 		return `worktrees are muster's to make. For a second copy, use: git clone --shared . "$TMPDIR/copy"`
-	// git runs no hook for a rename, and its own words for the others would name a view.
-	case c.verb == "branch" && c.has("-m", "-M", "--move", "-c", "-C", "--copy"), c.verb == "checkout" && c.has("-b"), c.verb == "switch" && c.has("-c", "--create"):
+	// git runs no hook for a rename, and changes the files for a checkout before it finds that it cannot make the branch.
+	case c.verb == "branch" && c.has("-m", "-M", "--move", "-c", "-C", "--copy"), c.newBranch() != "" && c.newBranch() != c.branch:
 		return "an agent may not make or rename branches. Carry on in your own."
 	case !own && slices.Contains(slices.Concat(deletesRefs, changesFiles), c.verb):
 		return "that checkout is someone else's. Work in your own worktree."
+	}
+	return ""
+}
+
+// newBranch returns the branch that a checkout or a switch would make or reset, if any.
+func (c command) newBranch() string {
+	flags := map[string][]string{"checkout": {"-b", "-B", "--orphan"}, "switch": {"-c", "-C", "--create", "--force-create", "--orphan"}}[c.verb]
+	for i, arg := range c.args {
+		if arg == "--" {
+			break
+		}
+		flag, name, _ := strings.Cut(arg, "=")
+		if short, ok := strings.CutPrefix(arg, "-"); ok && !strings.HasPrefix(short, "-") {
+			if short = strings.TrimLeft(short, "qfm"); short != "" { // as in -qb NAME and -bNAME
+				flag, name = "-"+short[:1], short[1:]
+			}
+		}
+		if slices.Contains(flags, flag) {
+			if name == "" && i+1 < len(c.args) {
+				return c.args[i+1]
+			}
+			return name
+		}
 	}
 	return ""
 }

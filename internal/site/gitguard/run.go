@@ -39,6 +39,7 @@ func (g *Guard) Run(args []string) (status int, _ error) {
 	if !c.known() {
 		c = g.expandAlias(c)
 	}
+	c.branch = g.Branch
 	if why := c.refusal(own); why != "" && g.Mode == Refuse {
 		return 0, errors.New(why)
 	}

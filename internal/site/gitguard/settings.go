@@ -133,6 +133,7 @@ func (g *Guard) inRepository(current settings) (s settings) {
 	}
 	if g.Mode == Refuse {
 		s.set(noPush, "")
+		s.set("checkout.guess", "false") // or naming a remote's branch would try to make one
 	}
 	return s
 }
