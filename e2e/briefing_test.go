@@ -32,6 +32,24 @@ func TestAReviewerIsToldWhatPassed(t *testing.T) {
 	}
 }
 
+func TestAReviewerIsNotGivenFindingsFromBeforeAnApproval(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t, sandbox.WithSettings("review = true"))
+	review := `sh cp "$MUSTER_BRIEF" .muster/brief/heard.txt; test -e a.txt && muster finish --status done --verdict approve --summary Good || ` +
+		`muster finish --status done --verdict reject --summary Missing`
+	out := s.JSON("run", "Do it"+sandbox.Script("role=reviewer", review)+
+		sandbox.Script("turn=2", "write a.txt a", "commit Add a", "finish done Added")+
+		sandbox.Script("turn=3", "write b.txt b", "commit Add b", "finish done Added")).OK()
+	tree := s.In(out.Field("runs.0.worktree"))
+	second := tree.Read(".muster/brief/heard.txt")
+	wantText(t, "the second briefing", second, "## The last review's findings")
+	s.JSON("retry", "t1", "--message", "Add b too").OK()
+	s.JSON("wait", "r1").OK()
+	if third := tree.Read(".muster/brief/heard.txt"); third == second || strings.Contains(third, "## The last review's findings") {
+		t.Errorf("the third briefing is:\n%s", third)
+	}
+}
+
 func TestARoleThatWasKeptFromItsJobSaysSo(t *testing.T) {
 	qa := "---\nextend: true\n---\n" + sandbox.Script("", "sh muster finish --status nothing --summary Stuck --denied 'make install' --denied 'ssh db'")
 	s := fleetBox(t, "[fleet]\nupkeep_after = 0\n[roles.qa]\nenabled = true", sandbox.WithFiles(map[string]string{".muster/roles/qa.md": qa}))

@@ -203,7 +203,13 @@ func (w *worker) dossier(ctx context.Context) (string, error) {
 			"judge it from the code: %s\n", briefs.DescribeCheck(check))
 	}
 	for _, e := range slices.Backward(evidence) {
-		if e.Command == "" && e.Gate == string(w.task.Status) && e.Verdict == record.Fail {
+		if e.Command != "" || e.Gate != string(w.task.Status) {
+			continue
+		}
+		if e.Verdict == record.Pass { // what was found before an approval has been dealt with
+			break
+		}
+		if e.Verdict == record.Fail {
 			fmt.Fprintf(&text, "\n## The last review's findings\n\nSee first that these are dealt with.\n\n%s\n", roles.Quote(e.Output))
 			break
 		}
