@@ -50,6 +50,7 @@ func TestNothingIsOfferedWhereNobodyCanAnswer(t *testing.T) {
 	t.Parallel()
 	s := projectWithTests(t)
 	wantText(t, "the warning", s.Muster("run", "No terminal").OK().Stderr, "the work will be unchecked; try `muster config set check 'make test'`")
+	wantText(t, "the warning", s.Muster("run", "To merge", "--land", "merge").OK().Stderr, "nothing will land by itself; run `muster config set check 'make test'`")
 	for _, line := range []string{"muster run --dry-run Dry", "CI=1 muster run Robot", "muster --json run Script", "set -m; muster run Background & wait $!"} {
 		if out := atTerminal(t, s, line); strings.Contains(out, "[make test]") {
 			t.Errorf("%s asked:\n%s", line, out)

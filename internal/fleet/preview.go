@@ -117,7 +117,8 @@ func (r *request) surprises(ctx context.Context) (warnings []string) {
 	switch {
 	case r.settings.Check != "":
 	case r.options().Land == config.LandMerge:
-		warnings = append(warnings, "with no check, nothing will land by itself; run `muster config set check COMMAND`, or `"+setCommand("check", config.NoCheck)+"`")
+		warnings = append(warnings, fmt.Sprintf("with no check, nothing will land by itself; run `%s`, or `%s`",
+			setCommand("check", cmp.Or(suggested.Check, "COMMAND")), setCommand("check", config.NoCheck)))
 	case suggested.Check != "":
 		warnings = append(warnings, fmt.Sprintf("the work will be unchecked; try `%s`", setCommand("check", suggested.Check)))
 	}
