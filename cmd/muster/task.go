@@ -62,7 +62,11 @@ func (c *cli) taskListVerb() *cobra.Command {
 		list, err := inRepo(ctx, c, api.TaskList, req)
 		return show(c, list, err, func(list api.Tasks) {
 			if len(list.Tasks) == 0 {
-				c.say("No tasks. Add one with `muster task add TITLE`, or a plan with `muster import FILE`.")
+				none := "No open tasks; --all lists the others."
+				if req.All || req.Status != "" {
+					none = "No tasks."
+				}
+				c.say("%s Add one with `muster task add TITLE`, or a plan with `muster import FILE`.", none)
 				return
 			}
 			c.printTasks(list.Tasks, true)
