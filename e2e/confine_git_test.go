@@ -88,8 +88,9 @@ func TestAnAgentRewritesItsOwnBranchAndNoOther(t *testing.T) {
 			git status | grep rebas && exit 1
 			[ "$(git symbolic-ref HEAD)" = refs/heads/muster/t1 ]
 			quiet git bisect start HEAD main; quiet git bisect reset
+			quiet git switch --detach release; quiet git checkout muster/t1; quiet git checkout release -- README.md
 			quiet git fetch; git rev-parse origin/main
-			for harm in 'branch -f release' 'branch -D release' 'branch -M release other' 'tag v1' 'checkout -b other' 'update-ref refs/heads/main HEAD'; do
+			for harm in 'branch -f release' 'branch -D release' 'branch -M release other' 'tag v1' 'checkout -b other' 'checkout -q release' 'update-ref refs/heads/main HEAD'; do
 				git $harm && exit 1
 			done
 			git fsck --no-dangling`).OK()

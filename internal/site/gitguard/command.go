@@ -130,6 +130,15 @@ func (c command) refusal(own bool) string {
 	return ""
 }
 
+// switchesTo returns the one name that a checkout or a switch is given, which may be a branch's.
+func (c command) switchesTo() string {
+	names := slices.DeleteFunc(slices.Clone(c.args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
+	if c.verb != "checkout" && c.verb != "switch" || len(names) != 1 || c.has("--", "--detach", "-d", "-p", "--patch") {
+		return ""
+	}
+	return names[0]
+}
+
 // newBranch returns the branch that a checkout or a switch would make or reset, if any.
 func (c command) newBranch() string {
 	flags := map[string][]string{"checkout": {"-b", "-B", "--orphan"}, "switch": {"-c", "-C", "--create", "--force-create", "--orphan"}}[c.verb]

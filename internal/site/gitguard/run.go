@@ -43,6 +43,10 @@ func (g *Guard) Run(args []string) (status int, _ error) {
 	if why := c.refusal(own); why != "" && g.Mode == Refuse {
 		return 0, errors.New(why)
 	}
+	// It could not commit there, and the user could not check that branch out meanwhile.
+	if name := c.switchesTo(); name != "" && name != g.Branch && g.Mode == Refuse && g.ask(c, "rev-parse", "-q", "--verify", "refs/heads/"+name) != "" {
+		return 0, fmt.Errorf("an agent stays on its own branch. To look at another, use: git switch --detach %s", name)
+	}
 	// Installers such as husky's set again what is set already, and the file is read-only.
 	if key, value, ok := c.assignment(); ok && g.ask(c, "config", "--local", "--get", key) == value && value != "" {
 		return 0, nil
