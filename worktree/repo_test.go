@@ -160,6 +160,7 @@ func TestOwnFilesAreHiddenOnce(t *testing.T) {
 func TestSuggest(t *testing.T) {
 	t.Parallel()
 	const tested = `{"scripts": {"test": "vitest"}}`
+	const packaged = "[build-system]\nrequires = ['hatchling']\n[project]\noptional-dependencies.docs = []\noptional-dependencies.tests = ['pytest']\n"
 	for _, c := range []struct {
 		files        map[string]string
 		setup, check string
@@ -170,13 +171,23 @@ func TestSuggest(t *testing.T) {
 		{map[string]string{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, "", ""},
 		{map[string]string{"pnpm-lock.yaml": "", "package.json": tested, "Cargo.toml": ""}, "pnpm install --frozen-lockfile", "pnpm test && cargo test"},
 		{map[string]string{"uv.lock": "", "pyproject.toml": "[tool.pytest.ini_options]"}, "uv sync --locked", "uv run pytest"},
+		{map[string]string{"package.json": `{"devDependencies": {"mocha": "10"}}`}, "npm install --no-package-lock", ""},
+		{map[string]string{"pyproject.toml": packaged}, "", "pytest"},
+		{map[string]string{"pyproject.toml": packaged, "env/bin/pip": ""}, "pip install -e '.[tests]'", "pytest"},
+		{map[string]string{"setup.py": "", "tox.ini": "[pytest]", "env/pyvenv.cfg": "home = /bin\nuv = 0.9\n"}, "uv pip install -e .", "pytest"},
+		{map[string]string{"pyproject.toml": "[tool.ruff]", "requirements-dev.txt": "pytest", "env/bin/pip": ""}, "pip install -r requirements-dev.txt", "pytest"},
+		{map[string]string{"go.mod": "", "env/bin/pip": ""}, "", "go test ./..."},
 		{map[string]string{"go.mod": "", "Makefile": "all:\r\ntest: all\r\n"}, "", "make test"},
 		{map[string]string{"Makefile": "test := 1\n.PHONY: test\n"}, "", ""},
 	} {
 		dir := gitrepo.At(t, t.TempDir())
+		var virtualenv string
 		for name, content := range c.files {
 			dir.Write(name, content)
+			if strings.HasPrefix(name, "env/") {
+				virtualenv = filepath.Join(dir.Dir, "env")
+			}
 		}
-		equal(t, "suggestion", worktree.Suggest(dir.Dir), worktree.Suggestion{Setup: c.setup, Check: c.check})
+		equal(t, "suggestion", worktree.Suggest(dir.Dir, virtualenv), worktree.Suggestion{Setup: c.setup, Check: c.check})
 	}
 }

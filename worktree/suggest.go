@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/pelletier/go-toml/v2"
 )
 
 // Suggestion holds shell commands to propose as the setup and check settings. Either may be empty.
@@ -14,12 +16,12 @@ type Suggestion struct {
 }
 
 // Suggest reads the lockfiles and manifests at the top of a checkout. It runs nothing.
-// Toolchains that fetch what they need as they build get no setup.
-func Suggest(root string) Suggestion {
+// Toolchains that fetch what they need as they build get no setup. virtualenv is the active one, if any.
+func Suggest(root, virtualenv string) Suggestion {
 	p := project(root)
 	var setups, checks []string
 	for _, s := range []Suggestion{
-		p.node(), p.python(), p.ruby(),
+		p.node(), p.python(virtualenv), p.ruby(),
 		p.when("go.mod", "", "go test ./..."),
 		p.when("Cargo.toml", "", "cargo test"),
 		p.when("mix.exs", "mix deps.get", "mix test"),
@@ -75,9 +77,13 @@ func (p project) node() Suggestion {
 		s.Setup = "npm ci"
 	}
 	var manifest struct {
-		Scripts struct{ Test string }
+		Scripts                       struct{ Test string }
+		Dependencies, DevDependencies map[string]any
 	}
 	err := json.Unmarshal([]byte(p.read("package.json")), &manifest)
+	if s.Setup == "" && len(manifest.Dependencies)+len(manifest.DevDependencies) > 0 {
+		s.Setup = "npm install --no-package-lock"
+	}
 	// `npm init` writes a test script that always fails.
 	if test := manifest.Scripts.Test; err != nil || test == "" || strings.Contains(test, "no test specified") {
 		s.Check = ""
@@ -85,7 +91,7 @@ func (p project) node() Suggestion {
 	return s
 }
 
-func (p project) python() Suggestion {
+func (p project) python(virtualenv string) Suggestion {
 	s := Suggestion{Check: "pytest"}
 	switch {
 	case p.has("uv.lock"):
@@ -94,11 +100,51 @@ func (p project) python() Suggestion {
 		s = Suggestion{"poetry install", "poetry run pytest"}
 	case p.has("Pipfile.lock"):
 		s = Suggestion{"pipenv sync --dev", "pipenv run pytest"}
+	case virtualenv != "": // anywhere else, pip would write outside the worktree
+		s.Setup = p.pipInstall(virtualenv)
 	}
-	if !p.has("pytest.ini") && !strings.Contains(p.read("pyproject.toml")+p.read("Pipfile")+p.read("requirements.txt"), "pytest") {
+	mentions := func(name string) bool { return strings.Contains(p.read(name), "pytest") }
+	if !p.has("pytest.ini") && !slices.ContainsFunc(append(requirements(), "pyproject.toml", "Pipfile", "setup.py", "setup.cfg", "tox.ini"), mentions) {
 		s.Check = ""
 	}
 	return s
+}
+
+func requirements() []string {
+	return []string{"requirements.txt", "requirements-dev.txt", "requirements_dev.txt", "dev-requirements.txt", "requirements-test.txt", "test-requirements.txt"}
+}
+
+// pipInstall installs the project and what its tests need. Without it a check would lack any dependency that a change adds.
+func (p project) pipInstall(virtualenv string) string {
+	var manifest struct {
+		Build   map[string]any `toml:"build-system"`
+		Project struct {
+			Extras map[string]any `toml:"optional-dependencies"`
+		}
+	}
+	_ = toml.Unmarshal([]byte(p.read("pyproject.toml")), &manifest) // this is only advice
+	var what string
+	if manifest.Build != nil || p.has("setup.py") {
+		what = " -e ."
+		for _, extra := range []string{"test", "tests", "testing", "dev"} {
+			if manifest.Project.Extras[extra] != nil {
+				what = " -e '.[" + extra + "]'"
+				break
+			}
+		}
+	}
+	for _, name := range requirements() {
+		if p.has(name) {
+			what += " -r " + name
+		}
+	}
+	switch venv := project(virtualenv); {
+	case what == "":
+		return ""
+	case !venv.has("bin/pip") && strings.Contains(venv.read("pyvenv.cfg"), "\nuv = "):
+		return "uv pip install" + what
+	}
+	return "pip install" + what
 }
 
 func (p project) ruby() Suggestion {

@@ -48,7 +48,7 @@ func (c *cli) initCommand() *cobra.Command {
 					WithHint(`say what to build, as in: muster init "Build a Markdown-to-HTML CLI"`)
 			}
 		}
-		plan, err := scaffold.Survey(ctx, c.dir, c.env.Get("HOME"), scaffold.Wish{Template: template, Adopt: adopt, Briefed: brief != ""})
+		plan, err := scaffold.Survey(ctx, c.dir, c.env.Get("HOME"), scaffold.Wish{Template: template, Adopt: adopt, Briefed: brief != "", Virtualenv: c.env.Get("VIRTUAL_ENV")})
 		if err != nil {
 			return err
 		}

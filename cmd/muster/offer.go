@@ -53,7 +53,7 @@ func (c *cli) offerSettings(ctx context.Context) error {
 	if err != nil {
 		return nil //nolint:nilerr // the run reports settings that cannot be used
 	}
-	open := slices.DeleteFunc(offers(settings, worktree.Suggest(from.Root)), func(o offer) bool { return p.Offered(o.key) })
+	open := slices.DeleteFunc(offers(settings, worktree.Suggest(from.Root, c.env.Get("VIRTUAL_ENV"))), func(o offer) bool { return p.Offered(o.key) })
 	if len(open) == 0 || c.requirePerson(ctx, "change the settings") != nil {
 		return nil //nolint:nilerr // an agent is not asked, and gets the warning
 	}

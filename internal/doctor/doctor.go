@@ -115,7 +115,7 @@ func (v *visit) readSettings() {
 	if v.repo == nil {
 		return
 	}
-	suggested := worktree.Suggest(v.repo.Root)
+	suggested := worktree.Suggest(v.repo.Root, v.env.Get("VIRTUAL_ENV"))
 	for _, setting := range []struct{ key, value, suggestion, without string }{
 		{"setup", v.settings.Setup, suggested.Setup, "a new worktree has no dependencies installed"},
 		{"check", v.settings.Check, suggested.Check, "work is unchecked, and never lands by itself"},

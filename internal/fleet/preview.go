@@ -110,9 +110,9 @@ func (r *request) surprises(ctx context.Context) (warnings []string) {
 	for _, notice := range r.Site.Notices(r.settings, r.env) {
 		warnings = append(warnings, describe(notice))
 	}
-	suggested := worktree.Suggest(r.Repo.Root)
+	suggested := worktree.Suggest(r.Repo.Root, r.env.Get("VIRTUAL_ENV"))
 	if r.settings.Setup == "" && suggested.Setup != "" {
-		warnings = append(warnings, fmt.Sprintf("a new worktree has no dependencies installed; the lockfile suggests `%s`", setCommand("setup", suggested.Setup)))
+		warnings = append(warnings, fmt.Sprintf("a new worktree has no dependencies installed; try `%s`", setCommand("setup", suggested.Setup)))
 	}
 	switch {
 	case r.settings.Check != "":

@@ -42,6 +42,8 @@ type Wish struct {
 	Adopt    bool
 	// Briefed is set if they have said what to build.
 	Briefed bool
+	// Virtualenv is the active one, which decides what setup is suggested.
+	Virtualenv string
 }
 
 // Result names the files, relative to the root, that Apply wrote and those that were there before.
@@ -81,7 +83,7 @@ func Survey(ctx context.Context, dir, home string, wish Wish) (Plan, error) {
 	// The blank check fails until a first task writes it, and that takes a brief.
 	plain := template == "" && (!wish.Briefed || own.Check != "" && own.Check != chosen.Check)
 	if p.empty = code == "" && !wish.Adopt; !p.empty || plain {
-		suggested := worktree.Suggest(p.Root)
+		suggested := worktree.Suggest(p.Root, wish.Virtualenv)
 		p.Settings = Settings{Check: suggested.Check, Setup: suggested.Setup}
 	} else {
 		p.Template, p.Settings = chosen, chosen.Settings
