@@ -112,6 +112,9 @@ func (r Rules) explainPath(path, off string) string {
 		return "muster's confinement keeps " + path + " from being read, as it was made after the agent started; `muster cancel` and `muster retry` start it again"
 	case missing(dir) || r.Policy.AllowsWrite(path) || !ownerMayWrite(path):
 		return ""
+	case r.Git != nil && confine.WithinAny(path, r.Closed) && confine.Within(path, confine.Real(r.Git.Installed.Checkout)) && !confine.Within(path, r.Git.CommonDir):
+		// The usual cause is a path from the user's own words, and the cure is not a setting.
+		return refused + ", in the user's checkout: the place to work is " + r.Git.Worktree + "; only " + off + " allows that write"
 	case confine.WithinAny(path, r.Closed) || slices.Contains(r.Policy.ReadOnly, dir):
 		return refused + ", in a folder that the setting `writable` cannot open; only " + off + " allows that"
 	case holds >= 0 && missing(path):

@@ -10,6 +10,7 @@ import (
 	"muster/confine"
 	"muster/detect"
 	"muster/internal/environ"
+	"muster/internal/site/gitguard"
 	"muster/internal/testkit"
 )
 
@@ -80,8 +81,9 @@ func TestReadableGivesBackAWholeCredential(t *testing.T) {
 }
 
 func TestExplain(t *testing.T) {
-	home, _ := newHome(t, "tree/x", "data/x", "repo/x", ".ssh/key")
+	home, _ := newHome(t, "tree/x", "data/x", "repo/x", "repo/.git/hooks/x", ".ssh/key")
 	r := Rules{Mode: Confined, Closed: []string{home + "/repo"}, Policy: confine.Policy{Writable: []string{home + "/tree"}, Hidden: []string{home + "/.ssh"}}}
+	r.Git = &gitguard.Guard{Worktree: home + "/tree", CommonDir: home + "/repo/.git", GitDir: home + "/repo/.git/worktrees/tree", Installed: gitguard.Options{Checkout: home + "/repo"}}
 	for output, want := range map[string]string{
 		"touch: cannot touch '~/data/a b': Permission denied":                    "a write to ~/data/a b; the setting `writable`",
 		"/bin/sh: 1: cannot create ~/data/x: Permission denied":                  "a write to ~/data/x;",
@@ -90,6 +92,10 @@ func TestExplain(t *testing.T) {
 		"Error: EACCES: permission denied, mkdir '~/data/d'":                     "a write to ~/data/d;",
 		"cat: ~/.ssh/key: Permission denied":                                     "`readable`",
 		`sudo: The "no new privileges" flag is set, which prevents sudo running`: "stops sudo",
+		"EACCES: permission denied, open '~/repo/x'":                             "the place to work is ~/tree;",
+		"EACCES: permission denied, open '~/repo/.git/hooks/x'":                  "`writable` cannot open",
+		"muster: an agent does not push. Commit and finish":                      "push or publish; only the setting `confine.agents = false`",
+		"muster: an agent does not publish. Commit and finish":                   "push or publish; only the setting `confine.agents = false`",
 		// These are the program's own.
 		"/bin/sh: 1: ~/tree/x: Permission denied":          "",
 		"/bin/sh: 1: ./x: Permission denied":               "",
