@@ -76,6 +76,7 @@ func (s *Site) rulesFor(ctx context.Context, p program) (Rules, error) {
 	}
 	r.Policy, r.Closed = l.policy(slices.Concat(granted, caches), own), l.closed
 	r.Policy.Hidden = secrets.files
+	r.Set = append(r.Set, pnpmStore(p.env, p.tree.Path, r.Policy)...)
 	return r, nil
 }
 

@@ -179,3 +179,20 @@ func TestTheCopyFollowsTheUsersFileAndKeepsItsOwnChanges(t *testing.T) {
 		}
 	}
 }
+
+func TestPnpmKeepsToTheUsersStore(t *testing.T) {
+	home, env := newHome(t, "pnpm/store/x", "top/pnpm-lock.yaml", "nested/web/pnpm-lock.yaml", "npm/package-lock.json", "chosen/pnpm-lock.yaml")
+	if err := testkit.WriteFile(home+"/chosen/.npmrc", "store-dir=.store\n"); err != nil {
+		t.Fatal(err)
+	}
+	env = env.With("PNPM_HOME=" + home + "/pnpm")
+	policy := confine.Policy{Writable: []string{home + "/pnpm/store"}}
+	for tree, want := range map[string]bool{"top": true, "nested": true, "npm": false, "chosen": false} {
+		if got := pnpmStore(env, home+"/"+tree, policy); slices.Contains(got, "npm_config_store_dir="+home+"/pnpm/store") != want {
+			t.Errorf("in %s, the variables are %q", tree, got)
+		}
+	}
+	if got := pnpmStore(env.With("NPM_CONFIG_STORE_DIR=/mine"), home+"/top", policy); got != nil {
+		t.Errorf("the user's own variable is overridden by %q", got)
+	}
+}
