@@ -70,6 +70,18 @@ func TestAnAgentsStashIsItsOwn(t *testing.T) {
 	})
 }
 
+func TestACommitHookPutsFilesAsideInGitsInfoFolder(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t)
+	// As lefthook does with a partly staged file.
+	executable(t, s.Repo+"/.git/hooks/pre-commit", `git diff --output="$(git rev-parse --path-format=absolute --git-path info)/unstaged.patch" && git check-ignore -q private`)
+	s.Write(".git/info/exclude", "private\n")
+	agentRuns(t, s, `echo a >a.txt; git add a.txt; echo b >>a.txt; git commit -qm 'Add a'`).OK()
+	if s.Exists(".git/info/unstaged.patch") {
+		t.Error("the hook wrote in the user's folder")
+	}
+}
+
 func TestAnAgentRewritesItsOwnBranchAndNoOther(t *testing.T) {
 	t.Parallel()
 	eachGit(t, func(t *testing.T, s *sandbox.Sandbox) {

@@ -63,7 +63,9 @@ func (g *Guard) openView() (_ *view, err error) {
 		os.WriteFile(filepath.Join(v.gitDir, "commondir"), []byte("../..\n"), 0o666),
 		// Were these two made in the view, they would go with it.
 		link(g.CommonDir, v.dir, "lfs", "shallow"),
-		linkAll(g.CommonDir, v.dir, "config", "refs", "logs", "worktrees", "reftable", "packed-refs", "packed-refs.lock", "packed-refs.new", "lfs", "shallow"),
+		linkAll(g.CommonDir, v.dir, "config", "refs", "logs", "worktrees", "reftable", "packed-refs", "packed-refs.lock", "packed-refs.new", "lfs", "shallow", "info"),
+		// lefthook puts unstaged changes aside here while a hook runs.
+		os.Mkdir(v.in("info"), 0o777), linkAll(filepath.Join(g.CommonDir, "info"), v.in("info")),
 		shareRefs(v),
 		v.lend(v.in("refs/stash"), filepath.Join(g.GitDir, worktree.OwnStash)),
 		v.lend(v.in("logs/refs/stash"), filepath.Join(g.GitDir, "logs", worktree.OwnStash)),
