@@ -172,6 +172,8 @@ func TestSuggest(t *testing.T) {
 		{map[string]string{"pnpm-lock.yaml": "", "package.json": tested, "Cargo.toml": ""}, "pnpm install --frozen-lockfile", "pnpm test && cargo test"},
 		{map[string]string{"uv.lock": "", "pyproject.toml": "[tool.pytest.ini_options]"}, "uv sync --locked", "uv run pytest"},
 		{map[string]string{"package.json": `{"devDependencies": {"mocha": "10"}}`}, "npm install --no-package-lock", ""},
+		{map[string]string{"uv.lock": "", "pyproject.toml": packaged}, "uv sync --locked --extra tests", "uv run pytest"},
+		{map[string]string{"uv.lock": "", "pyproject.toml": "[dependency-groups]\ntest = ['pytest']"}, "uv sync --locked --group test", "uv run pytest"},
 		{map[string]string{"pyproject.toml": packaged}, "", "pytest"},
 		{map[string]string{"pyproject.toml": packaged, "env/bin/pip": ""}, "pip install -e '.[tests]'", "pytest"},
 		{map[string]string{"setup.py": "", "tox.ini": "[pytest]", "env/pyvenv.cfg": "home = /bin\nuv = 0.9\n"}, "uv pip install -e .", "pytest"},

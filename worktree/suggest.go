@@ -95,7 +95,7 @@ func (p project) python(virtualenv string) Suggestion {
 	s := Suggestion{Check: "pytest"}
 	switch {
 	case p.has("uv.lock"):
-		s = Suggestion{"uv sync --locked", "uv run pytest"}
+		s = Suggestion{p.uvSync(), "uv run pytest"}
 	case p.has("poetry.lock"):
 		s = Suggestion{"poetry install", "poetry run pytest"}
 	case p.has("Pipfile.lock"):
@@ -110,27 +110,52 @@ func (p project) python(virtualenv string) Suggestion {
 	return s
 }
 
+type pyproject struct {
+	Build   map[string]any `toml:"build-system"`
+	Groups  map[string]any `toml:"dependency-groups"`
+	Project struct {
+		Extras map[string]any `toml:"optional-dependencies"`
+	}
+}
+
+func (p project) pyproject() (manifest pyproject) {
+	_ = toml.Unmarshal([]byte(p.read("pyproject.toml")), &manifest) // this is only advice
+	return manifest
+}
+
+// forTests picks, by its name, the extra or the group that has what the tests need.
+func forTests(lists map[string]any) string {
+	for _, name := range []string{"test", "tests", "testing", "dev"} {
+		if lists[name] != nil {
+			return name
+		}
+	}
+	return ""
+}
+
+// uvSync names the tests' packages. Without them, `uv run pytest` runs any pytest on PATH, with other packages than the project's.
+func (p project) uvSync() string {
+	manifest, command := p.pyproject(), "uv sync --locked"
+	if extra := forTests(manifest.Project.Extras); extra != "" {
+		command += " --extra " + extra
+	}
+	if group := forTests(manifest.Groups); group != "" && group != "dev" { // that one comes by default
+		command += " --group " + group
+	}
+	return command
+}
+
 func requirements() []string {
 	return []string{"requirements.txt", "requirements-dev.txt", "requirements_dev.txt", "dev-requirements.txt", "requirements-test.txt", "test-requirements.txt"}
 }
 
 // pipInstall installs the project and what its tests need. Without it a check would lack any dependency that a change adds.
 func (p project) pipInstall(virtualenv string) string {
-	var manifest struct {
-		Build   map[string]any `toml:"build-system"`
-		Project struct {
-			Extras map[string]any `toml:"optional-dependencies"`
-		}
-	}
-	_ = toml.Unmarshal([]byte(p.read("pyproject.toml")), &manifest) // this is only advice
 	var what string
-	if manifest.Build != nil || p.has("setup.py") {
+	if manifest := p.pyproject(); manifest.Build != nil || p.has("setup.py") {
 		what = " -e ."
-		for _, extra := range []string{"test", "tests", "testing", "dev"} {
-			if manifest.Project.Extras[extra] != nil {
-				what = " -e '.[" + extra + "]'"
-				break
-			}
+		if extra := forTests(manifest.Project.Extras); extra != "" {
+			what = " -e '.[" + extra + "]'"
 		}
 	}
 	for _, name := range requirements() {
