@@ -93,6 +93,7 @@ func (g *Guard) Install(ctx context.Context, git worktree.Git, o Options) (vars 
 		os.WriteFile(everywhere, []byte(g.everywhere(current, o, inRepository).text()), 0o600),
 		os.WriteFile(personal, []byte(current.personal().text()), 0o600),
 		os.WriteFile(filepath.Join(g.Bin(), "git"), []byte(g.thinScript(o, personal)), 0o700),
+		os.WriteFile(filepath.Join(g.Bin(), "git-remote-"+noPushScheme), []byte(noPushHelper), 0o700),
 	)
 	if err == nil && g.Mode != Command {
 		err = g.installHooks(current.hooksPath(g.CommonDir, o.Home), o.Changes)

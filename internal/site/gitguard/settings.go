@@ -84,8 +84,13 @@ func (s settings) remotes(yield func(name, url string) bool) {
 	}
 }
 
-// noPush is an address that git has no way to reach, and that says why in git's error.
-const noPush = "url.muster-refuses-to-push://.pushInsteadOf"
+const (
+	// noPush is an address that git has no way to reach, and that says why in git's error.
+	noPush       = "url." + noPushScheme + "://.pushInsteadOf"
+	noPushScheme = "muster-refuses-to-push"
+	// noPushHelper reads git's first request, or git could die of SIGPIPE, which some CLIs take for success.
+	noPushHelper = "#!/bin/sh\nread -r _\necho 'muster: " + noPushing + "' >&2\nexit 1\n"
+)
 
 // everywhere is for every repository, those that a project's tests make included, so it does the least.
 func (g *Guard) everywhere(current settings, o Options, inRepository string) (s settings) {
