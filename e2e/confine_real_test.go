@@ -77,6 +77,10 @@ func TestRealAgentsRunOrdinaryCommands(t *testing.T) {
 		testkit.RequireProgram(t, program)
 	}
 	sandbox.EachUser(t, func(t *testing.T) {
+		// A user's caches are warm. Filling them would take most of the time that a command has.
+		warm := sandbox.New(t, sandbox.WithFiles(goProject))
+		warm.Exec("go", "test", "./...").OK()
+		warm.Exec("go", "test", "-race", "./sub").OK()
 		clis.Each(t, func(t *testing.T, cli clis.CLI) {
 			s := sandbox.New(t, sandbox.WithCLI(cli), sandbox.WithFiles(goProject), withModuleProxy(t), withCredentials)
 			var steps []string
