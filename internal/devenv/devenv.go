@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"muster/confine"
 	"muster/internal/environ"
 	"muster/worktree"
 )
@@ -54,14 +55,14 @@ func For(ctx context.Context, env environ.Env, m Move) (environ.Env, error) {
 
 // places are the user's checkout and the main one, which an environment may name just as well.
 func (m Move) places(env environ.Env) places {
-	p := places{tree: resolve(m.Worktree)}
-	checkouts := []string{resolve(m.Checkout)}
+	p := places{tree: confine.Real(m.Worktree)}
+	checkouts := []string{confine.Real(m.Checkout)}
 	if gitDir, err := worktree.Locate(m.Checkout); err == nil && filepath.Base(gitDir) == ".git" {
 		checkouts = append(checkouts, filepath.Dir(gitDir))
 	}
 	for _, checkout := range slices.Compact(checkouts) {
 		// In a repository of dotfiles, every program that the user has would count as the project's.
-		if _, holdsHome := under(resolve(env.Get("HOME")), checkout); !holdsHome {
+		if _, holdsHome := under(confine.Real(env.Get("HOME")), checkout); !holdsHome {
 			p.checkouts = append(p.checkouts, checkout)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"muster/confine"
 	"muster/internal/environ"
 )
 
@@ -35,7 +36,7 @@ func (c *carrier) direnv(ctx context.Context) error {
 	}
 	var allowed []string
 	for _, file := range having(c.landmarks, []string{envrc}) {
-		if direnvAllows(ctx, c.original, filepath.Join(resolve(c.Checkout), file)) {
+		if direnvAllows(ctx, c.original, filepath.Join(confine.Real(c.Checkout), file)) {
 			allowed = append(allowed, c.abs(file))
 		}
 	}
@@ -52,8 +53,8 @@ func (c *carrier) direnv(ctx context.Context) error {
 	c.env = c.env.With("DIRENV_CONFIG=" + c.abs(dir))
 	return errors.Join(
 		c.write(dir+"/direnv.toml", string(settings), 0o600),
-		c.link(dir+"/direnvrc", resolve(filepath.Join(theirs, "direnvrc"))),
-		c.link(dir+"/lib", resolve(filepath.Join(theirs, "lib"))))
+		c.link(dir+"/direnvrc", confine.Real(filepath.Join(theirs, "direnvrc"))),
+		c.link(dir+"/lib", confine.Real(filepath.Join(theirs, "lib"))))
 }
 
 // allowMore adds files to the whitelist of a direnv.toml.

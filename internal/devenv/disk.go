@@ -3,21 +3,11 @@ package devenv
 import (
 	"os"
 	"path/filepath"
+
+	"muster/confine"
 )
 
-var onDisk = disk{resolve: resolve, shape: shapeOf}
-
-// resolve is the canonical form of a path whose last parts may not exist.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	path = filepath.Clean(path)
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolve(parent), filepath.Base(path))
-	}
-	return path
-}
+var onDisk = disk{resolve: confine.Real, shape: shapeOf}
 
 func shapeOf(path string) shape {
 	switch info, err := os.Stat(path); {
@@ -36,7 +26,7 @@ func shapeOf(path string) shape {
 func links(dir string) map[string]string {
 	entries, _ := os.ReadDir(dir) // a search path may name anything
 	found, parents := map[string]string{}, map[string]string{}
-	dir = resolve(dir)
+	dir = confine.Real(dir)
 	for _, entry := range entries {
 		if entry.Type()&os.ModeSymlink == 0 {
 			continue
@@ -50,7 +40,7 @@ func links(dir string) map[string]string {
 		}
 		parent := filepath.Dir(target)
 		if parents[parent] == "" {
-			parents[parent] = resolve(parent)
+			parents[parent] = confine.Real(parent)
 		}
 		found[entry.Name()] = filepath.Join(parents[parent], filepath.Base(target))
 	}
@@ -69,7 +59,7 @@ func packageLinks(dir string) map[string]string {
 		}
 	}
 	for name, target := range found {
-		found[name] = resolve(target) // `npm link` goes by way of the global folder
+		found[name] = confine.Real(target) // `npm link` goes by way of the global folder
 	}
 	return found
 }

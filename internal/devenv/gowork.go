@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 
 	"golang.org/x/mod/modfile"
+
+	"muster/confine"
 )
 
 // goWork replaces the workspace that GOWORK names with one that uses the worktree's modules.
@@ -17,7 +19,7 @@ func (c *carrier) goWork(context.Context) error {
 	if !filepath.IsAbs(file) { // "off", or a mistake that go reports
 		return nil
 	}
-	file = resolve(file)
+	file = confine.Real(file)
 	if _, there := under(file, c.places.tree); there {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/confine"
 	"muster/internal/environ"
 )
 
@@ -33,7 +34,7 @@ func miseProject(file string) string {
 
 func miseTrusts(ctx context.Context, env environ.Env, dir string) bool {
 	lines := strings.Split(ask(ctx, env, dir, "mise", "trust", "--show"), "\n")
-	rel, atHome := under(dir, resolve(env.Get("HOME")))
+	rel, atHome := under(dir, confine.Real(env.Get("HOME")))
 	return slices.Contains(lines, dir+": trusted") || atHome && slices.Contains(lines, path.Join("~", rel)+": trusted")
 }
 
@@ -42,7 +43,7 @@ func (c *carrier) mise(ctx context.Context) error {
 	known := filepath.SplitList(c.env.Get(miseTrust))
 	trusted, verdicts := slices.Clone(known), map[string]bool{}
 	for _, file := range having(c.landmarks, miseConfigs()) {
-		dir := filepath.Join(resolve(c.Checkout), miseProject(file))
+		dir := filepath.Join(confine.Real(c.Checkout), miseProject(file))
 		if slices.Contains(known, c.abs(file)) {
 			continue
 		}

@@ -10,13 +10,14 @@ import (
 	"slices"
 	"strings"
 
+	"muster/confine"
 	"muster/internal/environ"
 	"muster/worktree"
 )
 
 // Warnings says, before there is a worktree, what will not work in one. setup and checks are lines for sh.
 func Warnings(ctx context.Context, env environ.Env, checkout, setup string, checks []string) (warnings []string) {
-	checkout = resolve(checkout)
+	checkout = confine.Real(checkout)
 	p := Move{Checkout: checkout, Worktree: "/dev/null"}.places(env)
 	for _, check := range checks {
 		if why := p.namesCheckout(ctx, env, check); why != "" {
@@ -33,7 +34,7 @@ func Warnings(ctx context.Context, env environ.Env, checkout, setup string, chec
 		warnings = append(warnings, "direnv does not allow your .envrc, so it will not allow a worktree's either; run `direnv allow` in "+checkout)
 	}
 	for name, target := range sorted(packageLinks(filepath.Join(checkout, "node_modules"))) {
-		if _, inside := p.locate(target); !inside && !installed(strings.TrimPrefix(target, resolve(env.Get("HOME"))+"/")) && !runs(setup, "link") {
+		if _, inside := p.locate(target); !inside && !installed(strings.TrimPrefix(target, confine.Real(env.Get("HOME"))+"/")) && !runs(setup, "link") {
 			warnings = append(warnings, fmt.Sprintf("your node_modules/%s is a link to %s, which a worktree will not have; add `npm link %[1]s` to `setup` if the work needs it", name, target))
 		}
 	}
@@ -77,8 +78,8 @@ func (m Move) Misleads(ctx context.Context, env environ.Env, check string) strin
 func (p places) namesCheckout(ctx context.Context, env environ.Env, line string) (why string) {
 	home := env.Get("HOME") + "/"
 	p.eachPath(strings.NewReplacer("~/", home, "$HOME/", home, "${HOME}/", home).Replace(line), func(named string) string {
-		if _, ours := p.twin(resolve(named)); ours && why == "" {
-			dir, file := filepath.Split(resolve(named))
+		if _, ours := p.twin(confine.Real(named)); ours && why == "" {
+			dir, file := filepath.Split(confine.Real(named))
 			if shapeOf(named) == folder {
 				dir, file = named, "."
 			}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"muster/confine"
 	"muster/internal/environ"
 	"muster/internal/shell"
 	"muster/panes"
@@ -37,18 +38,18 @@ func (c *carrier) virtualenv(context.Context) error {
 	}
 	active := activeVirtualenv(c.original)
 	base := baseOf(active)
-	if _, there := under(resolve(active), c.places.tree); base == "" || there {
+	if _, there := under(confine.Real(active), c.places.tree); base == "" || there {
 		return nil
 	}
 	dir := overlayDir
-	if rel, ok := c.places.locate(resolve(base)); ok && shapeOf(c.abs(rel+"/"+venvConfig)) != absent {
+	if rel, ok := c.places.locate(confine.Real(base)); ok && shapeOf(c.abs(rel+"/"+venvConfig)) != absent {
 		dir = rel // made above, or by the setup
 	} else if err := c.overlay(dir, base); err != nil {
 		return err
 	}
 	search, own := filepath.SplitList(c.env.Get("PATH")), c.abs(dir+"/bin")
 	for i, entry := range search {
-		if filepath.IsAbs(entry) && resolve(entry) == resolve(active+"/bin") {
+		if filepath.IsAbs(entry) && confine.Real(entry) == confine.Real(active+"/bin") {
 			search[i] = own
 		}
 	}
