@@ -1,6 +1,7 @@
 package site
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -58,6 +59,18 @@ func (l layout) writable(setting []string, top string) (granted, ignored []strin
 		}
 	}
 	return granted, ignored
+}
+
+// sharedFolders are the caches and what the setting names. It makes those that are wanted, as only what exists can be granted.
+func (l layout) sharedFolders(setting []string, top string) []string {
+	granted, _ := l.writable(setting, top)
+	caches, toMake := cacheFolders(l.env)
+	for _, dir := range slices.Concat(toMake, granted) {
+		if !l.forbids(dir) {
+			_ = os.MkdirAll(dir, 0o700) // one that cannot be made, its program could not make either
+		}
+	}
+	return slices.Concat(granted, caches)
 }
 
 // temporary are the shared temporary folders that hold nothing read-only. One that does is of no

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"muster/confine"
 	"muster/internal/config"
 	"muster/internal/environ"
@@ -55,18 +57,17 @@ func (s *Site) rulesFor(ctx context.Context, p program) (Rules, error) {
 			return r, err
 		}
 	}
-	gitDirs, err := s.guardGit(ctx, &r, p, mode, guard)
-	if err != nil {
-		return r, err
-	}
-
+	// Each half takes some milliseconds of every launch.
+	var gitDirs []string
+	var guarding errgroup.Group
+	guarding.Go(func() (err error) {
+		gitDirs, err = s.guardGit(ctx, &r, p, mode, guard)
+		return err
+	})
 	l := s.layout(p.env)
-	granted, _ := l.writable(p.settings.Writable, p.tree.Path)
-	caches, toMake := cacheFolders(p.env)
-	for _, dir := range slices.Concat(toMake, granted) {
-		if !l.forbids(dir) {
-			_ = os.MkdirAll(dir, 0o700) // one that cannot be made, its program could not make either
-		}
+	shared := l.sharedFolders(p.settings.Writable, p.tree.Path)
+	if err := guarding.Wait(); err != nil {
+		return r, err
 	}
 	own := append([]string{p.tree.Path, p.temp, p.notes}, gitDirs...)
 	for i, path := range own {
@@ -74,7 +75,7 @@ func (s *Site) rulesFor(ctx context.Context, p program) (Rules, error) {
 			own[i] = confine.Real(path)
 		}
 	}
-	r.Policy, r.Closed = l.policy(slices.Concat(granted, caches), own), l.closed
+	r.Policy, r.Closed = l.policy(shared, own), l.closed
 	r.Policy.Hidden = secrets.files
 	r.Set = append(r.Set, pnpmStore(p.env, p.tree.Path, r.Policy)...)
 	return r, nil
