@@ -95,6 +95,9 @@ func (p Project) Temp() string {
 	return filepath.Join(userDir(p.env, "XDG_CACHE_HOME", ".cache"), p.Key())
 }
 
+// FormerTemp is what Temp was in the first release, whose agents may have outlived an upgrade.
+func (p Project) FormerTemp() string { return filepath.Join(filepath.Dir(p.Temp()), p.folder()) }
+
 // SocketName is the server's socket within Runtime.
 const SocketName = "server.sock"
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"muster/fault"
+	"muster/worktree"
 )
 
 const (
@@ -149,7 +150,7 @@ func (s *server) depart(going departure) error {
 		now, _ := s.tenancy.Whereabouts() // the successor reports one that is gone
 		errs = append(errs, s.host.Handover(now.ServerCommand(going.successor)))
 	case ending:
-		errs = append(errs, s.host.Shutdown(), os.RemoveAll(s.runtime))
+		errs = append(errs, s.host.Shutdown(), os.RemoveAll(s.runtime), worktree.Purge(s.project.FormerTemp()))
 		s.project.Unregister()
 		// These succeed only if nothing else is in them.
 		_, _ = os.Remove(filepath.Dir(s.runtime)), os.Remove(s.project.Temp())
