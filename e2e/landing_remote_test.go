@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/fleet/github"
 	"muster/internal/task"
+	"muster/internal/work/github"
 	"muster/worktree"
 )
 

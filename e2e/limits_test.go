@@ -14,7 +14,6 @@ import (
 	"muster/internal/api"
 	"muster/internal/board"
 	"muster/internal/config"
-	"muster/internal/crew"
 	"muster/internal/fleet"
 	"muster/internal/mcp"
 	"muster/internal/mux"
@@ -23,6 +22,7 @@ import (
 	"muster/internal/store"
 	"muster/internal/testkit/sandbox"
 	"muster/internal/tui/tty"
+	"muster/internal/work"
 	"muster/panes"
 )
 
@@ -41,7 +41,7 @@ func TestLimitsPageHasTheLimitsInForce(t *testing.T) {
 		"A result's summary":                humanize.Comma(collect.MaxSummary) + " bytes",
 		"A result's body":                   size(collect.MaxBody),
 		"A result's proposals":              fmt.Sprintf("%s, and %d of a kind", size(collect.MaxProposals), collect.MaxProposed),
-		"Prompts queued for the fleet":      fmt.Sprintf("%d, each with %d files of %s", crew.MaxRequests, crew.MaxAttachments, size(crew.MaxAttachment)),
+		"Prompts queued for the fleet":      fmt.Sprintf("%d, each with %d files of %s", fleet.MaxRequests, fleet.MaxAttachments, size(fleet.MaxAttachment)),
 		"Panes in a server":                 humanize.Comma(mux.MaxPanes),
 		"`parallel`":                        fmt.Sprint(config.MaxParallel),
 		"`scrollback`":                      humanize.Comma(config.MaxScrollback) + " lines",
@@ -52,7 +52,7 @@ func TestLimitsPageHasTheLimitsInForce(t *testing.T) {
 		"An MCP message":                    size(mcp.MaxMessage),
 		"Events":                            "The newest " + humanize.Comma(store.MaxEvents),
 		"A check's output":                  "The last " + size(shell.TailSize),
-		"`muster diff`":                     "The first " + size(fleet.MaxPatch),
+		"`muster diff`":                     "The first " + size(work.MaxPatch),
 	} {
 		if row := "| " + what + " | " + limit + " |"; !strings.Contains(string(page), row) {
 			t.Errorf("the page lacks %s", row)
@@ -75,7 +75,7 @@ func TestInputPastALimitIsRefusedAndLeavesNothing(t *testing.T) {
 		fmt.Sprint(plan.MaxTasks):            {{"import", many}},
 		fmt.Sprint(collect.MaxBody):          {{"finish", "--status", "done", "--summary", "Did it", "--body-file", huge}},
 		size(collect.MaxProposals):           {{"finish", "--status", "done", "--summary", "Did it", "--propose", huge}},
-		size(crew.MaxAttachment):             {{"prompt", "Look", "--attach", huge}},
+		size(fleet.MaxAttachment):            {{"prompt", "Look", "--attach", huge}},
 	} {
 		for _, args := range commands {
 			if refusal := s.JSON(args...).Fails(fault.TooLarge); !strings.Contains(refusal.Message, limit) || refusal.Hint == "" {

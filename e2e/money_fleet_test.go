@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/question"
 	"muster/internal/record"
 	"muster/internal/testkit/clis"
 	"muster/internal/testkit/sandbox"
+	"muster/internal/work/question"
 )
 
 func TestRealFleetGoesFromBriefToLandedFeaturesThroughAStormAndAQuestion(t *testing.T) {

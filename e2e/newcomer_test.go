@@ -5,9 +5,9 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/fleet"
 	"muster/internal/task"
 	"muster/internal/testkit/sandbox"
+	"muster/internal/work"
 )
 
 func TestFleetStartSaysThatItsAgentIsAtADialog(t *testing.T) {
@@ -48,7 +48,7 @@ func TestAReleasedTaskIsTakenUpAgain(t *testing.T) {
 	p := newPlanBox(t, "")
 	p.add("Do it", sandbox.Script("turn=1", "finish refused No")+p.commits("turn=2", "write a x"))
 	p.Muster("run", "--all").Exits(4)
-	p.JSON("run", "--task", "t1").Exits(4).Fails(fleet.Held)
+	p.JSON("run", "--task", "t1").Exits(4).Fails(work.Held)
 	p.Muster("task", "release", "t1").OK()
 	p.Muster("fleet", "start", "--land", "merge").OK()
 	awaitLandings(p.Sandbox, 1)

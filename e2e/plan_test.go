@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	"muster/internal/api"
-	"muster/internal/fleet"
 	"muster/internal/task"
 	"muster/internal/testkit/clis"
 	"muster/internal/testkit/sandbox"
+	"muster/internal/work"
 )
 
 func TestPlanOfTwelveLandsThroughTheRealCLIs(t *testing.T) {
@@ -175,7 +175,7 @@ func TestPlanDryRunPrintsTheOrderAndChangesNothing(t *testing.T) {
 	p.same("rounds", len(sandbox.Result[api.Preview](p.JSON("run", "--plan", "plan.md", "--dry-run", "--parallel", "1")).Order), 4)
 	p.same("branches", p.Git("branch", "--format=%(refname:short)"), "main")
 	p.Muster("import", "plan.md").OK()
-	p.JSON("run", "--task", "t4").Fails(fleet.CannotStart)
+	p.JSON("run", "--task", "t4").Fails(work.CannotStart)
 }
 
 func TestPlanRunsUpToParallelAndRefillsASlot(t *testing.T) {
@@ -235,7 +235,7 @@ func TestPlanWithAVerificationInTheMiddle(t *testing.T) {
 	p.is("t2", task.Done, "", "")
 	p.is("t3", task.Ready, "", "")
 	p.is("t4", task.Active, task.Failed, "absent.txt")
-	p.has(p.JSON("land", "t3").Fails(fleet.TaskNotReady).Message, "after t1")
+	p.has(p.JSON("land", "t3").Fails(work.TaskNotReady).Message, "after t1")
 }
 
 func TestPlanHoldsTheDependentsOfACancelledTask(t *testing.T) {
@@ -249,8 +249,8 @@ func TestPlanHoldsTheDependentsOfACancelledTask(t *testing.T) {
 	p.is("t2", task.Ready, "", "lands after t1")
 	p.Muster("task", "move", "t1", "cancelled").OK()
 	p.reaches("t2", task.Ready, task.NeedsReplan)
-	p.has(p.JSON("land", "t2").Fails(fleet.TaskNotReady).Message, "cancelled")
-	p.has(p.JSON("run", "--task", "t3").Fails(fleet.CannotStart).Message, "cancelled")
+	p.has(p.JSON("land", "t2").Fails(work.TaskNotReady).Message, "cancelled")
+	p.has(p.JSON("run", "--task", "t3").Fails(work.CannotStart).Message, "cancelled")
 }
 
 func TestPlanGoesOnWhenAHoldIsReleased(t *testing.T) {

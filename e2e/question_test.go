@@ -6,11 +6,11 @@ import (
 	"testing"
 
 	"muster/internal/api"
-	"muster/internal/question"
 	"muster/internal/record"
 	"muster/internal/task"
 	"muster/internal/testkit/clis"
 	"muster/internal/testkit/sandbox"
+	"muster/internal/work/question"
 )
 
 func questionsOf(s *sandbox.Sandbox, flags ...string) []question.Question {

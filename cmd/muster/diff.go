@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/api"
-	"muster/internal/fleet"
 	"muster/internal/patch"
+	"muster/internal/work"
 	"muster/worktree"
 )
 
@@ -31,7 +31,7 @@ func (c *cli) diffCommand() *cobra.Command {
 				fmt.Fprint(os.Stdout, cmp.Or(string(diff.PatchBytes), diff.Patch)) // untouched, so that it can be applied
 			}
 			if diff.Truncated {
-				c.note("warning: the diff is cut at %d MiB; use git on the task's branch for all of it", fleet.MaxPatch>>20)
+				c.note("warning: the diff is cut at %d MiB; use git on the task's branch for all of it", work.MaxPatch>>20)
 			}
 		})
 	})

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/api"
-	"muster/internal/crew"
 	"muster/internal/duration"
+	"muster/internal/fleet"
 	"muster/internal/hours"
 )
 
@@ -20,19 +20,19 @@ import (
 func (c *cli) fleetNow(ctx context.Context, s status) *api.Fleet {
 	ctx, cancel := context.WithTimeout(ctx, statusBound)
 	defer cancel()
-	var fleet *api.Fleet
+	var now *api.Fleet
 	if !s.Server.Running {
-		fleet = crew.LastSeen(c.project())
+		now = fleet.LastSeen(c.project())
 	} else if live, err := api.FleetStatus.Call(ctx, c.runningClient(), api.None{}); err == nil {
-		fleet = &live
+		now = &live
 	}
-	if fleet == nil || fleet.Summary == nil {
+	if now == nil || now.Summary == nil {
 		return nil
 	}
-	if !s.Server.Running && fleet.State != api.FleetOff {
-		fleet.Note = "its server is down; `muster fleet status` starts one, which takes it up again"
+	if !s.Server.Running && now.State != api.FleetOff {
+		now.Note = "its server is down; `muster fleet status` starts one, which takes it up again"
 	}
-	return fleet
+	return now
 }
 
 func (c *cli) printFleet(fleet api.Fleet) {

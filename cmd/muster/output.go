@@ -16,7 +16,7 @@ import (
 
 	"muster/dispatch"
 	"muster/fault"
-	"muster/internal/fleet"
+	"muster/internal/work"
 )
 
 // exitStatus ends a command that has already said all that it has to say.
@@ -54,7 +54,7 @@ func (c *cli) exit(err error) int {
 		return int(statusUsage)
 	case fault.Timeout:
 		return int(statusTimedOut)
-	case dispatch.Blocked, fleet.Held:
+	case dispatch.Blocked, work.Held:
 		return int(statusNeedsPerson)
 	}
 	return int(statusFailed)

@@ -13,7 +13,7 @@ import (
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/budget"
-	"muster/internal/question"
+	"muster/internal/work/question"
 )
 
 // unattendedFlags say what work may spend, and what to tell its agents if they ask.

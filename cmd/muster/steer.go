@@ -9,10 +9,10 @@ import (
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/config"
-	"muster/internal/fleet"
 	"muster/internal/project"
 	"muster/internal/record"
 	"muster/internal/task"
+	"muster/internal/work"
 )
 
 // runStatus tells a run's outcome and, if it delivered, how its task fared at the gates.
@@ -70,7 +70,7 @@ func (c *cli) collectCommand() *cobra.Command {
 		client.Dial = c.project().Reach
 		result, err := api.RunCollect.Call(ctx, client, api.ID{ID: args[0]})
 		if fault.Is(err, project.NotRunning) {
-			result.Run, err = fleet.CollectAlone(ctx, c.project(), args[0])
+			result.Run, err = work.CollectAlone(ctx, c.project(), args[0])
 		}
 		if err := show(c, result, err, c.printRunResult); err != nil {
 			return err

@@ -1,6 +1,6 @@
 package api
 
-import "muster/internal/question"
+import "muster/internal/work/question"
 
 // Operations on agents' questions.
 var (

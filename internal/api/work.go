@@ -4,9 +4,9 @@ import (
 	"muster/dispatch"
 	"muster/internal/config"
 	"muster/internal/duration"
-	"muster/internal/question"
 	"muster/internal/record"
 	"muster/internal/task"
+	"muster/internal/work/question"
 	"muster/roles"
 	"muster/worktree"
 )

@@ -8,9 +8,9 @@ import (
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/board"
-	"muster/internal/charter"
 	"muster/internal/record"
 	"muster/internal/task"
+	"muster/internal/work/charter"
 	"muster/roles"
 )
 

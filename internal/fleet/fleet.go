@@ -1,141 +1,229 @@
-// Package fleet takes tasks through the run lifecycle:
+// Package fleet is the unattended fleet: a loop that gives each role its ticks. Package
+// schedule decides what starts; this one surveys the board for it, starts each tick as an
+// ordinary run through package work, and takes in how they end.
 //
-//	claim → worktree → spawn → dispatch → wait → collect → check → review → ready → land → tear down
-//
-// Each task that a run was asked for has a job. The scheduler gives a job a
-// worker when it can go on, and the worker performs one step for each status
-// until the task is done or needs a person. A step reads its position from the
-// board, the store and git, and so can be repeated: after a crash, the next
-// server only has to start the workers again.
-//
-// [Fleet] takes the requests that start and stop work, and [Monitor] those that watch it.
-// A worker can reach neither: it has the workshop, which is only the parts that they share.
+// The state is stored before anything is started, and outcomes are read from the
+// board, so after a crash the next server only has to look again.
 package fleet
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"log/slog"
-	"path/filepath"
-	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
+	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/backlog"
-	"muster/internal/board"
-	"muster/internal/books"
-	"muster/internal/config"
 	"muster/internal/environ"
-	"muster/internal/fleet/briefs"
-	"muster/internal/mux"
-	"muster/internal/notify"
-	"muster/internal/project"
-	"muster/internal/pulse"
-	"muster/internal/roster"
-	"muster/internal/seating"
-	"muster/internal/site"
+	"muster/internal/fleet/schedule"
+	"muster/internal/record"
 	"muster/internal/store"
-	"muster/panes"
-	"muster/worktree"
+	"muster/internal/work"
 )
 
-// Config is what a Fleet needs from its server.
-type Config struct {
-	Project project.Project
-	Repo    *worktree.Repo
-	Store   *store.Store
-	Host    *panes.Host
-	Mux     *mux.Mux
-	Roster  *roster.Roster
-	Site    *site.Site
-	Changes *pulse.Pulse
-	// Settings reads the settings that a client with the environment would have.
-	Settings func(environ.Env) (config.Settings, error)
-	Binary   string
-	// Env serves jobs whose own was lost in a reboot.
-	Env environ.Env
-}
+// burst lets a run of changes, such as an editor's save, be one look.
+const burst = 50 * time.Millisecond
 
-// workshop is the parts that workers and requests share. It has no behaviour of its own.
-type workshop struct {
-	Project  project.Project
-	Repo     *worktree.Repo
-	Store    *store.Store
-	Mux      *mux.Mux
-	Roster   *roster.Roster
-	Site     *site.Site
-	Changes  *pulse.Pulse
-	Settings func(environ.Env) (config.Settings, error)
+const (
+	documentKind = "crew"
+	stateKey     = "state"
+	viewKey      = "view"
+)
 
-	Board   *board.Board
-	Backlog *backlog.Backlog
-	Books   *books.Books
-	Briefs  *briefs.Writer
-	Trail   *Trail
-
-	jobs      *registry
-	runs      runs
-	trees     trees
-	scheduler *scheduler
-	benches   benches
-	// landing is the one queue of merges.
-	landing   chan struct{}
-	enlisting sync.Mutex
-}
-
-// Fleet starts, stops and steers one repository's work; its parts do the rest. It is safe for concurrent use.
+// Fleet is one repository's unattended fleet. It is safe for concurrent use.
 type Fleet struct {
-	*workshop
-	Monitor Monitor
-	Seats   seating.Desk
-	Envs    *Envs
+	engine  *work.Engine
+	stop    context.CancelFunc
+	running sync.WaitGroup
+	busy    atomic.Bool
+	files   *watcher
 
-	// steering is held by each request that stops, starts or changes jobs.
-	steering sync.Mutex
+	mu    sync.Mutex
+	state schedule.State
+	// env is that of whoever started the fleet.
+	env    environ.Env
+	policy policy
+	view   api.Fleet
+	// stored and shown are the state and the view as last written.
+	stored, shown []byte
+	reclaimed     time.Time
+	// pressed is set while too little of the disk is free.
+	pressed bool
+	closed  bool
+	warned  map[string]bool
 }
 
-// Open reads the board, and resumes the jobs that the last server left.
-func Open(ctx context.Context, c Config) (*Fleet, error) {
-	envs := &Envs{keeper: c.Host, own: c.Env}
-	shop := &workshop{
-		Project: c.Project, Repo: c.Repo, Store: c.Store, Mux: c.Mux, Roster: c.Roster, Site: c.Site, Changes: c.Changes, Settings: c.Settings,
-		jobs: &registry{orders: store.DocumentsOf[order](c.Store, "job"), envs: envs, changes: c.Changes, jobs: map[string]*job{}},
-		runs: runs{c.Store}, trees: trees{c.Project, c.Roster}, benches: benches{taken: map[int]bool{}}, landing: make(chan struct{}, 1),
-	}
-	shop.scheduler = newScheduler(ctx, shop)
-	err := shop.jobs.restore()
+// Open takes the fleet up where the last server left it.
+func Open(ctx context.Context, f *work.Engine) (*Fleet, error) {
+	state, err := store.DocumentsOf[schedule.State](f.Store, documentKind).Get(stateKey)
 	if err != nil {
 		return nil, err
 	}
-	shop.Board, err = board.Open(ctx, c.Repo, board.Options{
-		OnChange: shop.scheduler.kick,
-		OnError:  func(err error) { slog.Error("board", "error", err) },
-	})
-	if err != nil {
-		return nil, err
+	if state.Version > schedule.Version {
+		return nil, fault.New(api.Incompatible, "the fleet's state has version %d, and this muster reads %d", state.Version, schedule.Version).WithHint("upgrade muster")
 	}
-	// The books only show settings, which runs no command and so needs no trust.
-	asWritten := func(env environ.Env) (config.Settings, error) {
-		return config.Load(config.Sources{User: project.UserSettings(env), Root: c.Repo.Root, Trusted: true})
-	}
-	shop.Books = &books.Books{Project: c.Project, Root: c.Repo.Root, Store: c.Store, Board: shop.Board, Changes: c.Changes, Settings: asWritten}
-	shop.Briefs = &briefs.Writer{Board: shop.Board, Binary: c.Binary, Attachments: filepath.Join(c.Project.State, "attachments")}
-	shop.Backlog = &backlog.Backlog{
-		Board: shop.Board, Store: c.Store, Repo: c.Repo, Changes: c.Changes, Settings: c.Settings, Role: shop.Briefs.Role, Jobs: Monitor{shop},
-	}
-	shop.Trail = &Trail{store: c.Store, changes: c.Changes, settings: c.Settings, envOf: shop.jobs.envOf, root: c.Repo.Root}
-	shop.Trail.notifier = notify.Start(shop.Trail.notifyFailed)
-	shop.scheduler.start()
-	return &Fleet{workshop: shop, Monitor: Monitor{shop}, Seats: seating.Desk{Books: shop.Books}, Envs: envs}, nil
+	state.Version = schedule.Version
+	c := &Fleet{engine: f, state: state, env: marked(f.Envs.Unattended()), files: newWatcher()}
+	c.busy.Store(c.active())
+	ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
+	c.running.Go(func() { c.loop(ctx) })
+	return c, nil
 }
 
-// Close stops every worker where it stands. Their agents carry on, for the next server to find.
-func (f *Fleet) Close() error {
-	f.scheduler.close()
-	f.Trail.notifier.Close()
-	return f.Board.Close()
+// Close ends the loop, and leaves the fleet as it is stored for the next server. With
+// off, as when a person stops the server, the next one does not start spending unasked.
+func (f *Fleet) Close(off bool) {
+	f.stop()
+	f.running.Wait()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if off && f.active() {
+		f.state.Drain(time.Now(), "the server was stopped")
+		f.halt(context.Background(), "")
+		f.look(context.Background())
+	}
+	f.closed = true
+	f.files.close()
 }
 
-// Busy reports whether any task is being worked on, or is about to be.
-func (f *Fleet) Busy() bool {
-	return f.scheduler.pending() || slices.ContainsFunc(f.jobs.all(), func(j *job) bool { return j.get().Phase == api.Working })
+// Busy reports whether the fleet needs its server.
+func (f *Fleet) Busy() bool { return f.busy.Load() }
+
+func (f *Fleet) active() bool { return f.state.Spell.On || len(f.state.Running("")) > 0 }
+
+func (f *Fleet) loop(ctx context.Context) {
+	for ctx.Err() == nil {
+		changed := f.engine.Changes.Next()
+		var alarm <-chan time.Time
+		f.mu.Lock()
+		if f.active() {
+			if next := f.look(ctx); !next.IsZero() {
+				// Timers stand still while the machine sleeps, and the schedule goes by the wall clock.
+				alarm = time.After(min(time.Until(next), 5*time.Minute))
+			}
+		}
+		f.mu.Unlock()
+		select {
+		case <-changed:
+		case <-alarm:
+		case <-f.files.changed:
+		case <-ctx.Done():
+		}
+		select {
+		case <-time.After(burst):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// look takes in what has happened, starts what should start, and returns when to look again.
+func (f *Fleet) look(ctx context.Context) time.Time {
+	if f.closed {
+		return time.Time{}
+	}
+	// With no monotonic reading, a time compares the same before and after it is stored.
+	now := time.Now().Round(0)
+	if f.files.stale.Swap(false) {
+		f.reload(ctx)
+	}
+	f.state.Advance(now)
+	if left, bounded := f.budgetLeft(); bounded && left <= 0 {
+		f.state.Drain(now, "its budget was spent")
+	}
+	s := f.survey()
+	if f.takeOutcomes(s, now) {
+		s = f.survey()
+	}
+	world, recheck := f.world(ctx, s, now)
+	decision := schedule.Decide(&f.state, f.policy.Rules, world, now)
+	for _, tick := range decision.Start {
+		if err := f.begin(ctx, tick, f.caller(), f.state.Spell.Options, now); err != nil {
+			recheck = now.Add(time.Second) // to rest by the ladder, which the decision did not know of
+		}
+	}
+	ended := f.drained(ctx, now)
+	if ended || len(decision.Start) > 0 {
+		s = f.survey()
+	}
+	f.publish(s, world, decision, now)
+	if ended {
+		f.announce()
+	}
+	if decision.Next.IsZero() || !recheck.IsZero() && recheck.Before(decision.Next) {
+		return recheck
+	}
+	return decision.Next
+}
+
+// steer makes a person's change, stores it, and acts on it before it returns.
+func (f *Fleet) steer(ctx context.Context, caller api.Caller, change func(now time.Time) error) (api.Fleet, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	ctx = context.WithoutCancel(ctx)
+	if !f.active() {
+		f.env = marked(caller.Env)
+	}
+	f.reload(ctx)
+	now := time.Now().Round(0)
+	f.state.Advance(now)
+	if err := change(now); err != nil {
+		return api.Fleet{}, err
+	}
+	if err := f.save(); err != nil {
+		return api.Fleet{}, err
+	}
+	f.look(ctx)
+	return f.view, nil
+}
+
+func (f *Fleet) caller() api.Caller { return api.Caller{Dir: f.engine.Repo.Root, Env: f.env} }
+
+// save stores the state, and has the loop look at it.
+func (f *Fleet) save() error {
+	f.busy.Store(f.active())
+	return f.write(stateKey, &f.stored, f.state)
+}
+
+func (f *Fleet) write(key string, last *[]byte, value any) error {
+	encoded, err := json.Marshal(value)
+	if err != nil || bytes.Equal(encoded, *last) {
+		return err
+	}
+	if err := store.DocumentsOf[json.RawMessage](f.engine.Store, documentKind).Put(key, encoded); err != nil {
+		return err
+	}
+	*last = encoded
+	f.engine.Changes.Fire()
+	return nil
+}
+
+// drained ends a spell once nothing that it started is moving, or the time for that is up.
+func (f *Fleet) drained(ctx context.Context, now time.Time) bool {
+	spell := &f.state.Spell
+	if f.state.Mode() != api.FleetDraining {
+		return false
+	}
+	for _, id := range f.state.Running("") {
+		if f.engine.Monitor.Moving(id) && now.Before(spell.Draining.Add(time.Duration(f.policy.Drain))) {
+			return false
+		}
+	}
+	f.halt(ctx, "")
+	spell.On, spell.Ended, spell.Spent, f.state.Pause = false, now, f.spent(), nil
+	return true
+}
+
+// halt stops the agents of a role's ticks, or of all. Each can be resumed in its conversation.
+func (f *Fleet) halt(ctx context.Context, role string) {
+	if _, err := f.engine.Stop(ctx, f.caller(), api.TaskIDs{Tasks: f.state.Running(role)}); err != nil {
+		slog.Error("cannot stop the fleet's runs", "error", err)
+	}
+	f.takeOutcomes(f.survey(), time.Now().Round(0))
+}
+
+func (f *Fleet) tell(kind record.EventType, role, format string, args ...any) {
+	f.engine.Trail.Tell(record.Event{Type: kind, Role: role}, format, args...)
 }

@@ -2,109 +2,164 @@ package fleet
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"time"
 
 	"muster/internal/api"
-	"muster/internal/backlog"
-	"muster/internal/config"
+	"muster/internal/duration"
+	"muster/internal/fleet/schedule"
+	"muster/internal/project"
 	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/store"
+	"muster/internal/work/charter"
+	"muster/roles"
 )
 
-// Monitor says where tasks and runs stand, and waits for them. It starts and stops nothing.
-type Monitor struct{ *workshop }
+// publish stores the state, and the view of it.
+func (f *Fleet) publish(s survey, world schedule.World, decision schedule.Decision, now time.Time) {
+	view := api.Fleet{
+		State: f.state.Mode(), Land: f.landing(), Note: world.Blocked, Warnings: f.policy.warnings,
+		Requests: append([]api.Request{}, f.state.Requests...),
+	}
+	if f.state.Spell.On {
+		view.Until = f.state.Spell.Until
+		f.warn(world.Blocked, view.Warnings)
+	}
+	if view.State == api.FleetPaused {
+		view.Note = f.state.Pause.Describe(now)
+	}
+	for _, role := range f.policy.Roles {
+		view.Roles = append(view.Roles, f.describe(s, role, decision.Verdicts[role.Name]))
+	}
+	if !f.state.Spell.Started.IsZero() {
+		view.Summary = f.summarise(s)
+	}
+	f.view = view
+	if err := cmp.Or(f.save(), f.write(viewKey, &f.shown, view)); err != nil {
+		slog.Error("cannot store the fleet's state", "error", err)
+	}
+}
 
-// NoticeLandings starts a look for ready tasks that have landed without muster.
-func (m Monitor) NoticeLandings() { m.scheduler.noticeLandings() }
+// warn tells of each problem once, as it arises.
+func (f *Fleet) warn(blocked string, warnings []string) {
+	now := map[string]bool{blocked: true}
+	if blocked != "" && !f.warned[blocked] {
+		f.tell(record.EventNeedsPerson, "", "the fleet starts nothing: %s", blocked)
+	}
+	for _, warning := range warnings {
+		if now[warning] = true; !f.warned[warning] {
+			f.tell(record.EventWarning, "", "%s", warning)
+		}
+	}
+	f.warned = now
+}
 
-// Changed has the scheduler look at the board, so that a wait that follows an edit sees its effect.
-func (m Monitor) Changed() { m.scheduler.kick() }
-
-// WorkOn says what is being done about a task, and what a person can do.
-func (m Monitor) WorkOn(t task.Task) api.Work {
-	view := api.Work{Task: t.ID, Title: t.Title, Status: t.Status, Hold: t.Hold, Phase: api.Parked}
-	j := m.jobs.get(t.ID)
-	var o order
-	if j != nil && !t.Status.Closed() {
-		j.mu.Lock()
-		o, view.Run = j.order, j.run
-		j.mu.Unlock()
-		view.Phase, view.Note, view.Unchecked = o.Phase, o.Note, t.Status == task.Ready && !o.Checked
-		view.Gate, view.Halted = o.Gate != nil, o.Halted
+func (f *Fleet) describe(s survey, role schedule.Role, verdict schedule.Verdict) api.Role {
+	standing := f.state.Of(role.Name)
+	view := api.Role{
+		Name: role.Name, Kind: role.Kind, Purpose: role.Purpose, Enabled: role.Enabled, Instances: role.Instances,
+		Interval: duration.Duration(role.Interval), QuietHours: role.Quiet.String(), Seat: cmp.Or(role.Seat, roles.Coder), Tier: role.Tier,
+		State: verdict.State, Note: verdict.Note, Next: verdict.Next, Tasks: f.state.Running(role.Name), Last: standing.Last, Errors: standing.Errors,
 	}
-	if view.Run == nil {
-		view.Run = m.rememberAuthor(j, t)
+	if len(view.Tasks) > 0 {
+		if view.State = api.RoleWorking; verdict.State != api.RolePaused && verdict.State != api.RoleOff {
+			view.Note, view.Next = "", time.Time{}
+		}
 	}
-	if view.Run != nil && view.Run.ID == "" {
-		view.Run = nil
+	var blocked []string
+	for _, id := range view.Tasks {
+		if work := s.work[id]; work.Phase == api.Working && work.Run != nil && work.Run.Outcome == record.Blocked && work.Run.Until.IsZero() {
+			blocked = append(blocked, fmt.Sprintf("%s is blocked (%s): %s", work.Run.Agent, cmp.Or(work.Run.Detail, work.Run.Reason), work.Run.Hint))
+		}
 	}
-	if t.Hold != "" {
-		view.Note = cmp.Or(t.HoldReason, view.Note)
+	if blocked != nil {
+		view.State, view.Note, view.Next = api.RoleBlocked, strings.Join(blocked, "; "), time.Time{}
 	}
-	if end, found := backlog.DeadEnd(m.Board, t); found {
-		view.Note = cmp.Or(view.Note, end.Reason)
-	}
-	view.Next = m.nextSteps(t, view, j)
 	return view
 }
 
-// rememberAuthor looks up the author's run once, as live views ask at every change.
-func (m Monitor) rememberAuthor(j *job, t task.Task) *record.Run {
-	if j != nil {
-		j.mu.Lock()
-		defer j.mu.Unlock()
-		if j.run != nil {
-			return j.run
-		}
+// Status is the fleet as it is now.
+func (f *Fleet) Status(ctx context.Context, caller api.Caller, _ api.None) (api.Fleet, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !f.active() {
+		f.env = marked(caller.Env)
+		f.files.stale.Store(true)
 	}
-	run, err := m.runs.author(t)
-	if err != nil {
-		slog.Error("cannot read a task's runs", "task", t.ID, "error", err)
-		return nil
-	}
-	if j != nil {
-		j.run = &run
-	}
-	return &run
+	f.look(context.WithoutCancel(ctx))
+	return f.view, nil
 }
 
-func (m Monitor) nextSteps(t task.Task, view api.Work, j *job) []string {
-	commands := func(formats ...string) (lines []string) {
-		for _, format := range formats {
-			lines = append(lines, "muster "+fmt.Sprintf(format, t.ID))
-		}
-		return lines
+// Follow returns the spell's events after a cursor as soon as there are any, or the fleet is off.
+func (f *Fleet) Follow(ctx context.Context, caller api.Caller, cursor api.FleetCursor) (progress api.FleetProgress, err error) {
+	if waitErr := f.engine.Changes.Until(ctx, func() bool {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		spell := f.state.Spell
+		progress.Events, err = f.engine.Store.EventsOf(max(cursor.After, spell.FirstEvent), slices.Concat(spell.Tasks, []string{""})...)
+		return err != nil || len(progress.Events) > 0 || !spell.On
+	}); waitErr != nil || err != nil {
+		return progress, cmp.Or(waitErr, err)
 	}
-	if end, found := backlog.DeadEnd(m.Board, t); found && t.Hold == "" {
-		return []string{end.Command, "muster task move " + t.ID + " cancelled"}
-	}
-	switch {
-	case view.Phase == api.Working && view.Run != nil && !view.Run.Until.IsZero():
-		return []string{"muster report", "muster cancel " + view.Run.ID}
-	case view.Phase == api.Working && view.Run != nil && view.Run.Outcome == record.Blocked:
-		return []string{"muster attach " + view.Run.Name, "muster wait " + view.Run.ID}
-	case view.Phase == api.Working && view.Run != nil:
-		return []string{"muster wait " + view.Run.ID, "muster attach " + view.Run.Name + " --watch"}
-	case view.Phase != api.Parked, t.Status.Closed(), t.PR != "" && t.Hold == "":
+	progress.Fleet, err = f.Status(ctx, caller, api.None{})
+	return progress, err
+}
+
+// LastSeen is the fleet as a project's last server saw it, or nil if it has never run. It starts nothing.
+func LastSeen(p project.Project) *api.Fleet {
+	if _, err := os.Stat(p.Database()); err != nil {
 		return nil
-	case t.Hold == task.Question, t.Hold == task.Refused && t.Branch != "":
-		return commands("retry %s --message TEXT", "discard %s")
-	case t.Hold != "" && t.Status == task.Ready:
-		return commands("land %s")
-	case t.Hold == task.Failed:
-		return commands("retry %s", "diff %s", "discard %s")
-	case t.Hold != "":
-		return commands("task release %s")
-	case t.Status == task.Ready:
-		return commands("diff %s", "land %s")
 	}
-	var settings config.Settings
-	if j != nil {
-		settings, _, _ = j.currentBatch().settings(m.Settings)
+	db, err := store.Open(p.Database())
+	if err != nil {
+		return nil
 	}
-	if next, ok := settings.Flow.After(t.Status); ok && settings.Flow.Stage(t.Status).Owner == task.ByPerson {
-		return commands("task move %s " + string(next.Status))
+	defer db.Close()
+	view, _ := store.DocumentsOf[*api.Fleet](db, documentKind).Get(viewKey)
+	return view
+}
+
+// Roles lists the fleet's roles.
+func (f *Fleet) Roles(ctx context.Context, caller api.Caller, _ api.None) (api.Roles, error) {
+	view, err := f.Status(ctx, caller, api.None{})
+	return api.Roles{Roles: view.Roles}, err
+}
+
+// ShowRole gives a role with its note, and the briefing of the tick that it would start next.
+func (f *Fleet) ShowRole(ctx context.Context, caller api.Caller, id api.ID) (detail api.RoleDetail, _ error) {
+	view, err := f.steer(ctx, caller, func(now time.Time) error {
+		role, err := f.policy.role(id.ID)
+		if err != nil {
+			return err
+		}
+		detail.Source = role.Source
+		if detail.Memory, err = f.engine.Board.Doc(charter.Note(role.Name)); err != nil {
+			return err
+		}
+		s := f.survey()
+		inbox, _ := f.engine.Board.Doc(charter.Inbox)
+		world := schedule.World{Inbox: charter.InboxText(inbox)}
+		world.Tasks = s.startable()
+		tick := schedule.Upcoming(&f.state, role, world, now)
+		t, err := f.hiddenTask(tick, now)
+		if known := s.byID[tick.Task]; known != nil {
+			t, t.Role = known.Clone(), role.Name
+		} else if tick.Request == "" && tick.Inbox == "" && !schedule.FindsWork(role.Name) {
+			t.Title, t.Description = "TITLE", "The next task or request for this role goes here."
+		}
+		if err == nil {
+			t.Base = cmp.Or(t.Base, f.state.Spell.Options.Base)
+			detail.Briefing, err = f.engine.NextBriefing(ctx, t, f.policy.settings)
+		}
+		return err
+	})
+	if i := slices.IndexFunc(view.Roles, func(role api.Role) bool { return role.Name == id.ID }); i >= 0 {
+		detail.Role = view.Roles[i]
 	}
-	return commands("run --task %s")
+	return detail, err
 }

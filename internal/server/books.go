@@ -3,8 +3,8 @@ package server
 import (
 	"muster/internal/api"
 	"muster/internal/books"
-	"muster/internal/fleet"
 	"muster/internal/seating"
+	"muster/internal/work"
 )
 
 func (s *server) routeBooks(r *api.Router) {
@@ -18,12 +18,12 @@ func (s *server) routeBooks(r *api.Router) {
 	routeTo(s, r, theBooks, api.DowngradeList, (*books.Books).Downgrades)
 	routeTo(s, r, theBooks, api.DowngradeFlag, (*books.Books).Flag)
 	routeTo(s, r, theBooks, api.DowngradeSet, (*books.Books).SetDowngrade)
-	route(s, r, api.DowngradeRerun, (*fleet.Fleet).Rerun)
+	route(s, r, api.DowngradeRerun, (*work.Engine).Rerun)
 
 	routeTo(s, r, theSeats, api.SeatsList, seating.Desk.ListSeats)
 	routeTo(s, r, theSeats, api.SeatsResolve, seating.Desk.ResolveSeat)
 	routeTo(s, r, theSeats, api.SeatsLint, seating.Desk.LintSeats)
 
-	route(s, r, api.QuestionList, (*fleet.Fleet).ListQuestions)
-	route(s, r, api.QuestionAnswer, (*fleet.Fleet).AnswerQuestion)
+	route(s, r, api.QuestionList, (*work.Engine).ListQuestions)
+	route(s, r, api.QuestionAnswer, (*work.Engine).AnswerQuestion)
 }

@@ -44,7 +44,7 @@ func mayPermit(caller api.Caller, level dispatch.Permissions) error {
 
 // mayEnter keeps a confined caller's panes out of the worktrees of tasks that are not its own.
 func (s *server) mayEnter(caller api.Caller, worktree string) error {
-	if _, err := s.fleet.Board.Task(worktree); err != nil || !caller.Env.Confined() || s.created(caller, taskKey(worktree)) {
+	if _, err := s.engine.Board.Task(worktree); err != nil || !caller.Env.Confined() || s.created(caller, taskKey(worktree)) {
 		return nil //nolint:nilerr // a name that is no task's is a worktree that anyone may have
 	}
 	if m := s.roster.InPane(caller.Pane); m != nil && m.Profile().Task == worktree {

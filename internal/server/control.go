@@ -49,8 +49,8 @@ func (s *server) stop(ctx context.Context, _ api.Caller, req api.StopRequest) (a
 			working = append(working, agent.Name)
 		}
 	}
-	if s.fleet != nil {
-		for _, work := range s.fleet.Monitor.Work() {
+	if s.engine != nil {
+		for _, work := range s.engine.Monitor.Work() {
 			if work.Phase == api.Working {
 				working = append(working, "task "+work.Task)
 			}
@@ -91,8 +91,8 @@ func (s *server) watch(ctx context.Context, _ api.Caller, req api.WatchRequest) 
 		overview.Revision = fmt.Sprintf("%d.%d", os.Getpid(), s.changes.Count())
 		return overview.Revision != req.Revision
 	})
-	if overview.Agents, overview.Work = s.roster.List(), []api.Work{}; s.fleet != nil {
-		overview.Work = s.fleet.Monitor.Work()
+	if overview.Agents, overview.Work = s.roster.List(), []api.Work{}; s.engine != nil {
+		overview.Work = s.engine.Monitor.Work()
 	}
 	return overview, err
 }

@@ -29,7 +29,7 @@ func (s *server) routeGuards(r *api.Router) {
 		return api.None{}, nil
 	})
 	s.guardPanes(r)
-	if s.fleet != nil {
+	if s.engine != nil {
 		s.guardTasks(r)
 	}
 }

@@ -41,7 +41,7 @@ func (s *server) guardTasks(r *api.Router) {
 		if _, err := next(api.TaskIDs{Tasks: own}); err != nil {
 			return api.Report{}, err
 		}
-		return s.fleet.Monitor.Report(ctx, caller, req)
+		return s.engine.Monitor.Report(ctx, caller, req)
 	})
 
 	vet(s, r, api.TaskMove, func(ctx context.Context, caller api.Caller, req api.TaskMoveRequest) error {
@@ -76,7 +76,7 @@ func starts[Req any](s *server, r *api.Router, op api.Op[Req, api.Cursor], check
 		}
 		// Asking for a task that is finished or under way starts nothing.
 		going := map[string]bool{}
-		for _, work := range s.fleet.Monitor.Work() {
+		for _, work := range s.engine.Monitor.Work() {
 			going[work.Task] = work.Phase != api.Parked || work.Status == task.Ready
 		}
 		cursor, err := next(req)
@@ -93,7 +93,7 @@ func starts[Req any](s *server, r *api.Router, op api.Op[Req, api.Cursor], check
 
 // onTask checks the task that an id, or a run's id, names. One that is not found is for the operation to report.
 func (s *server) onTask(ctx context.Context, caller api.Caller, id string, check func(api.TaskDetail) error) error {
-	detail, err := s.fleet.Backlog.ShowTask(ctx, caller, api.ID{ID: id})
+	detail, err := s.engine.Backlog.ShowTask(ctx, caller, api.ID{ID: id})
 	switch {
 	case err == nil:
 		return check(detail)
@@ -185,7 +185,7 @@ func (s *server) vetLanding(ctx context.Context, caller api.Caller, req api.Land
 	if err != nil {
 		return err
 	}
-	ready, err := s.fleet.Backlog.ListTasks(ctx, caller, api.TaskListRequest{Status: task.Ready})
+	ready, err := s.engine.Backlog.ListTasks(ctx, caller, api.TaskListRequest{Status: task.Ready})
 	for _, t := range ready.Tasks {
 		if t.Branch == "" || !req.All && !slices.Contains(req.Tasks, t.ID) {
 			continue
@@ -193,7 +193,7 @@ func (s *server) vetLanding(ctx context.Context, caller api.Caller, req api.Land
 		if settings.Land == config.LandMerge && settings.Check == "" {
 			return personsGate(t, "is unchecked, as no check is set")
 		}
-		diff, err := s.fleet.Monitor.Diff(ctx, caller, api.DiffRequest{ID: t.ID, StatOnly: true})
+		diff, err := s.engine.Monitor.Diff(ctx, caller, api.DiffRequest{ID: t.ID, StatOnly: true})
 		if err != nil {
 			return err
 		}

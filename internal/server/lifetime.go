@@ -122,7 +122,7 @@ func (s *server) awaitDeparture(ctx context.Context, door *door) departure {
 }
 
 func (s *server) busy() bool {
-	return s.fleet != nil && s.fleet.Busy() || s.crew != nil && s.crew.Busy()
+	return s.engine != nil && s.engine.Busy() || s.fleet != nil && s.fleet.Busy()
 }
 
 func (s *server) idle() bool { return !s.pinned.Load() && s.mux.Occupied() == 0 && !s.busy() }
@@ -131,14 +131,14 @@ func (s *server) depart(going departure) error {
 	var errs []error
 	ending := going.successor == "" && !going.abrupt
 	s.viewers.Close(going.successor == "")
-	if s.crew != nil {
-		s.crew.Close(ending && !going.idle)
-	}
 	if s.fleet != nil {
+		s.fleet.Close(ending && !going.idle)
+	}
+	if s.engine != nil {
 		if ending && !going.idle {
-			s.fleet.StopAll()
+			s.engine.StopAll()
 		}
-		errs = append(errs, s.fleet.Close())
+		errs = append(errs, s.engine.Close())
 	}
 	if ending && !going.idle {
 		_, err := s.mux.CloseAll()

@@ -115,13 +115,13 @@ func (s *server) namedWorktree(ctx context.Context, caller api.Caller, name stri
 	if !task.ValidID(name) {
 		return worktree.Worktree{}, fault.New(fault.Usage, "%q is not a valid worktree name", name).WithHint("use letters, digits, '-' and '_'")
 	}
-	if s.fleet == nil {
-		return worktree.Worktree{}, s.noFleet
+	if s.engine == nil {
+		return worktree.Worktree{}, s.noEngine
 	}
 	if err := s.mayEnter(caller, name); err != nil {
 		return worktree.Worktree{}, err
 	}
-	return s.fleet.Worktree(ctx, caller, name)
+	return s.engine.Worktree(ctx, caller, name)
 }
 
 // here is the caller's workspace, or the focused one. With no pane it is "", which makes one.

@@ -15,7 +15,6 @@ import (
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/config"
-	"muster/internal/crew"
 	"muster/internal/environ"
 	"muster/internal/fleet"
 	"muster/internal/mux"
@@ -25,6 +24,7 @@ import (
 	"muster/internal/site"
 	"muster/internal/store"
 	"muster/internal/viewer"
+	"muster/internal/work"
 	"muster/panes"
 	"muster/worktree"
 )
@@ -44,12 +44,12 @@ type server struct {
 	mux     *mux.Mux
 	roster  *roster.Roster
 	viewers *viewer.Hub
-	// repo is nil outside a repository, and fleet with it. With no fleet, noFleet says why.
+	// repo is nil outside a repository, and engine with it. With no engine, noEngine says why.
 	repo     *worktree.Repo
+	engine   *work.Engine
+	noEngine error
 	fleet    *fleet.Fleet
-	noFleet  error
-	crew     *crew.Crew
-	lastGood crew.LastGood
+	lastGood fleet.LastGood
 	good     goodSettings
 
 	calls  atomic.Int64
@@ -99,9 +99,9 @@ func (s *server) assemble(ctx context.Context) (err error) {
 	if s.store, err = store.Open(s.project.Database()); err != nil {
 		return err
 	}
-	s.noFleet = fault.New(worktree.NotARepository, "this folder is not in a git repository").WithHint("change to one, or make one with `git init`")
+	s.noEngine = fault.New(worktree.NotARepository, "this folder is not in a git repository").WithHint("change to one, or make one with `git init`")
 	if s.project.GitDir != "" {
-		s.repo, s.noFleet = worktree.Open(ctx, s.project.GitDir)
+		s.repo, s.noEngine = worktree.Open(ctx, s.project.GitDir)
 	}
 	s.site = site.New(s.project, s.repo, s.binary, s.link())
 	if s.repo != nil {
@@ -114,13 +114,13 @@ func (s *server) assemble(ctx context.Context) (err error) {
 	}
 	// Panes are served even if the board cannot be.
 	if s.repo != nil {
-		s.fleet, s.noFleet = fleet.Open(ctx, fleet.Config{
+		s.engine, s.noEngine = work.Open(ctx, work.Config{
 			Project: s.project, Repo: s.repo, Store: s.store, Host: s.host, Mux: s.mux, Roster: s.roster, Site: s.site,
 			Changes: &s.changes, Settings: s.settings, Binary: s.binary, Env: s.env,
 		})
 	}
-	if s.fleet != nil {
-		s.crew, s.noFleet = crew.Open(ctx, s.fleet)
+	if s.engine != nil {
+		s.fleet, s.noEngine = fleet.Open(ctx, s.engine)
 	}
 	return nil
 }
@@ -174,7 +174,7 @@ func (s *server) routes() *api.Router {
 	s.routeAgents(r)
 	s.routeAttach(r)
 	s.routeWork(r)
-	s.routeCrew(r)
+	s.routeFleet(r)
 	s.routeBooks(r)
 	s.routeGuards(r)
 	return r

@@ -11,12 +11,12 @@ import (
 	"muster/internal/api"
 	"muster/internal/config"
 	"muster/internal/duration"
-	"muster/internal/question"
 	"muster/internal/record"
 	"muster/internal/tui/composer"
 	"muster/internal/tui/dialog"
 	"muster/internal/tui/review"
 	"muster/internal/tui/ui"
+	"muster/internal/work/question"
 )
 
 // acts lists what can be done now, the most useful first.

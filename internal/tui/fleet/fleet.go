@@ -10,9 +10,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"muster/internal/api"
-	"muster/internal/question"
 	"muster/internal/tui/composer"
 	"muster/internal/tui/ui"
+	"muster/internal/work/question"
 )
 
 type view struct {

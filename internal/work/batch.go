@@ -1,0 +1,31 @@
+package work
+
+import (
+	"golang.org/x/sync/semaphore"
+
+	"muster/internal/config"
+	"muster/internal/environ"
+)
+
+// batch is the tasks of one request. They share its environment, and its limit
+// on agents at work.
+type batch struct {
+	id    string
+	env   environ.Env
+	size  int
+	slots *semaphore.Weighted
+
+	lastGood config.LastGood
+}
+
+func newBatch(id string, parallel int, env environ.Env) *batch {
+	return &batch{id: id, env: env, size: parallel, slots: semaphore.NewWeighted(int64(parallel))}
+}
+
+// settings reads the settings afresh. A bad edit does not stop work that is
+// under way: the last good ones serve, and the error is returned beside them.
+func (b *batch) settings(read func(environ.Env) (config.Settings, error)) (_ config.Settings, usable bool, _ error) {
+	fresh, err := read(b.env)
+	settings, usable := b.lastGood.Or(fresh, err)
+	return settings, usable, err
+}
