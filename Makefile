@@ -35,7 +35,7 @@ install: build
 
 dist:
 	rm -f "$(DIST)"/muster_*.tar.gz
-	go run ./internal/release -out "$(DIST)" -platforms '$(PLATFORMS)' -version '$(VERSION)' -ldflags '$(STAMP)' -time $$(git log -1 --format=%ct)
+	go run ./internal/setup/release -out "$(DIST)" -platforms '$(PLATFORMS)' -version '$(VERSION)' -ldflags '$(STAMP)' -time $$(git log -1 --format=%ct)
 
 docs: build
 	bin/muster manual >docs/commands.md

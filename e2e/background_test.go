@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/record"
+	"muster/internal/store/record"
 	"muster/internal/testkit"
 	"muster/internal/testkit/clis"
 	"muster/internal/testkit/sandbox"

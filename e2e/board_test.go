@@ -9,8 +9,8 @@ import (
 
 	"muster/internal/api"
 	"muster/internal/board"
+	"muster/internal/board/task"
 	"muster/internal/config"
-	"muster/internal/task"
 	"muster/internal/testkit"
 	"muster/internal/testkit/sandbox"
 )
@@ -86,7 +86,7 @@ func TestBoardImportsEachFormOnceHoweverItIsSaved(t *testing.T) {
 		"crlf and bom": func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },
 		"stars":        func(text string) string { return strings.ReplaceAll(text, "\n- ", "\n* ") },
 	}
-	samples := testkit.Root() + "/internal/plan/testdata/"
+	samples := testkit.Root() + "/internal/board/plan/testdata/"
 	for name, count := range map[string]int{"waves.md": 5, "roadmap.md": 5, "PLANS.md": 6, "tasks.md": 5} {
 		t.Run(name, func(t *testing.T) {
 			p := newPlanBox(t, "")

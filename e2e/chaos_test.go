@@ -12,8 +12,8 @@ import (
 
 	"github.com/shirou/gopsutil/v4/process"
 
-	"muster/internal/environ"
-	"muster/internal/record"
+	"muster/internal/base/environ"
+	"muster/internal/store/record"
 	"muster/internal/testkit"
 	"muster/internal/testkit/sandbox"
 )

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/task"
+	"muster/internal/board/task"
 	"muster/internal/testkit"
 	"muster/internal/testkit/clis"
 	"muster/internal/testkit/sandbox"

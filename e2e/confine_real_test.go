@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/store/record"
 	"muster/internal/testkit"
 	"muster/internal/testkit/clis"
 	"muster/internal/testkit/mockmodel"

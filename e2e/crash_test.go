@@ -13,7 +13,7 @@ import (
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/project"
-	"muster/internal/record"
+	"muster/internal/store/record"
 	"muster/internal/testkit/clis"
 	"muster/internal/testkit/mockmodel"
 	"muster/internal/testkit/sandbox"

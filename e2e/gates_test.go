@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"muster/internal/task"
+	"muster/internal/board/task"
 	"muster/internal/testkit/sandbox"
 )
 

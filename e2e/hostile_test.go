@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"muster/fault"
-	"muster/internal/doctor"
-	"muster/internal/record"
+	"muster/internal/setup/doctor"
+	"muster/internal/store/record"
 	"muster/internal/testkit/sandbox"
 )
 

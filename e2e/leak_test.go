@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 	"muster/internal/project"
 	"muster/internal/testkit/sandbox"
 	"muster/panes/process"

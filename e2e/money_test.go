@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"muster/internal/api"
-	"muster/internal/record"
+	"muster/internal/store/record"
 	"muster/internal/testkit/clis"
 	"muster/internal/testkit/sandbox"
 )

@@ -5,7 +5,7 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/task"
+	"muster/internal/board/task"
 	"muster/internal/testkit/sandbox"
 	"muster/internal/work"
 )

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"muster/internal/api"
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/store/record"
 	"muster/internal/testkit/sandbox"
 )
 

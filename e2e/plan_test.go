@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"muster/internal/api"
-	"muster/internal/task"
+	"muster/internal/board/task"
 	"muster/internal/testkit/clis"
 	"muster/internal/testkit/sandbox"
 	"muster/internal/work"

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"muster/internal/api"
-	"muster/internal/task"
+	"muster/internal/board/task"
 	"muster/internal/testkit/sandbox"
 )
 

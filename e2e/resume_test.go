@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"muster/internal/api"
+	"muster/internal/board/task"
 	"muster/internal/store"
-	"muster/internal/task"
 	"muster/internal/testkit/sandbox"
 )
 

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"muster/internal/api"
-	"muster/internal/record"
-	"muster/internal/seating"
+	"muster/internal/spend/seats"
+	"muster/internal/store/record"
 	"muster/internal/testkit/clis"
 	"muster/internal/testkit/sandbox"
 )
@@ -56,7 +56,7 @@ func TestSeatsResolveByRung(t *testing.T) {
 
 	s.Muster("trust").OK()
 	s.Write(".muster/config.toml", "[seats.fixer.low]\nmodel = 'a'\n[seats.reviewer]\nfallback = 'planner'\n[seats.planner]\nfallback = 'reviewer'\n")
-	wantText(t, "the problems", s.JSON("seats", "lint").Fails(seating.Invalid).Message, "lacks medium and high", "cycle: planner → reviewer → planner")
+	wantText(t, "the problems", s.JSON("seats", "lint").Fails(seats.Invalid).Message, "lacks medium and high", "cycle: planner → reviewer → planner")
 	s.Write(".muster/config.toml", "[seats.fixer.huge]\nmodel = 'a'\n")
 	wantText(t, "the problem", s.JSON("seats", "lint").Exits(1).Stderr, "seats.fixer.huge")
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/task"
+	"muster/internal/board/task"
 	"muster/internal/testkit/sandbox"
 	"muster/internal/testkit/tmux"
 )

@@ -6,8 +6,8 @@ import (
 	"syscall"
 	"testing"
 
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/store/record"
 	"muster/internal/testkit"
 	"muster/internal/testkit/sandbox"
 )

@@ -7,7 +7,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"muster/internal/task"
+	"muster/internal/board/task"
 	"muster/internal/testkit/sandbox"
 )
 

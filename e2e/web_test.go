@@ -14,7 +14,7 @@ import (
 
 	"muster/internal/api"
 	"muster/internal/testkit/sandbox"
-	"muster/internal/web"
+	"muster/internal/ui/web"
 )
 
 // dashboard is a running `muster web`, and a client that has its cookie.

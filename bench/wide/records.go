@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"muster/internal/project"
-	"muster/internal/record"
 	"muster/internal/store"
+	"muster/internal/store/record"
 	"muster/internal/testkit"
 )
 

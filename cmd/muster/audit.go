@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/api"
-	"muster/internal/audit"
-	"muster/internal/budget"
-	"muster/internal/duration"
+	"muster/internal/base/duration"
+	"muster/internal/spend/audit"
+	"muster/internal/spend/budget"
 	"muster/roles"
 )
 

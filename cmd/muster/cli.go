@@ -9,7 +9,7 @@ import (
 
 	"muster/detect"
 	"muster/internal/api"
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 	"muster/internal/project"
 	"muster/internal/remote"
 	"muster/worktree"

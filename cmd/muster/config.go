@@ -13,8 +13,8 @@ import (
 	"muster/internal/api"
 	"muster/internal/config"
 	"muster/internal/project"
-	"muster/internal/roster"
 	"muster/internal/server"
+	"muster/internal/session/agents"
 	"muster/roles"
 	"muster/worktree"
 )
@@ -54,7 +54,7 @@ func (c *cli) readSetting(from config.Sources, key string) (setting, error) {
 		catalog, _ := roles.Load(from.Root) // `muster role list` reports a bad role file
 		defined = catalog.Fleet()
 	}
-	settings.Agent, _ = roster.DefaultKind(settings, c.env) // with none installed, none is in force
+	settings.Agent, _ = agents.DefaultKind(settings, c.env) // with none installed, none is in force
 	value, err := settings.InForce(defined).Get(key)
 	return setting{Key: key, Value: value}, err
 }

@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/api"
+	"muster/internal/base/environ"
 	"muster/internal/config"
-	"muster/internal/demo"
-	"muster/internal/environ"
-	"muster/internal/tui"
+	"muster/internal/setup/demo"
+	"muster/internal/ui/tui"
 )
 
 func (c *cli) demoCommand() *cobra.Command {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/api"
-	"muster/internal/patch"
+	"muster/internal/base/patch"
 	"muster/internal/work"
 	"muster/worktree"
 )

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/doctor"
+	"muster/internal/setup/doctor"
 )
 
 func (c *cli) doctorCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/api"
-	"muster/internal/task"
+	"muster/internal/board/task"
 )
 
 func (c *cli) epicCommand() *cobra.Command {

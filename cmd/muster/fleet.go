@@ -11,8 +11,8 @@ import (
 
 	"muster/dispatch"
 	"muster/internal/api"
-	"muster/internal/record"
-	"muster/internal/web"
+	"muster/internal/store/record"
+	"muster/internal/ui/web"
 )
 
 type fleetResult struct {

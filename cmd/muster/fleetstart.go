@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"muster/internal/api"
-	"muster/internal/duration"
+	"muster/internal/base/duration"
 )
 
 // firstBriefings bounds the wait of `fleet start`. It outlasts the default limits.start, but not a long setup.

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/api"
-	"muster/internal/duration"
+	"muster/internal/base/duration"
+	"muster/internal/base/hours"
 	"muster/internal/fleet"
-	"muster/internal/hours"
 )
 
 // fleetNow is the fleet for `status`, or nil if it has never run here. It starts nothing.

@@ -10,8 +10,8 @@ import (
 
 	"muster/detect"
 	"muster/internal/api"
-	"muster/internal/demo/scripted"
 	"muster/internal/remote"
+	"muster/internal/setup/demo/scripted"
 	"muster/internal/site"
 	"muster/panes/keeper"
 )

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/internal/api"
-	"muster/internal/duration"
-	"muster/internal/hours"
-	"muster/internal/record"
+	"muster/internal/base/duration"
+	"muster/internal/base/hours"
+	"muster/internal/store/record"
 )
 
 func sinceFlag(cmd *cobra.Command, since *time.Time) {

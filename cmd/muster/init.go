@@ -11,11 +11,11 @@ import (
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/board/task"
 	"muster/internal/config"
 	"muster/internal/project"
-	"muster/internal/roster"
-	"muster/internal/scaffold"
-	"muster/internal/task"
+	"muster/internal/session/agents"
+	"muster/internal/setup/scaffold"
 )
 
 type initialised struct {
@@ -138,7 +138,7 @@ func (c *cli) askSettings(f *form, settings *scaffold.Settings) error {
 	if err != nil {
 		return err
 	}
-	usual, _ := roster.DefaultKind(own, c.env) // with none installed, there is nothing to suggest
+	usual, _ := agents.DefaultKind(own, c.env) // with none installed, there is nothing to suggest
 	err = f.ask("Agent", usual, func(answer string) (err error) {
 		if answer != usual {
 			_, err = own.Kinds.Get(answer)

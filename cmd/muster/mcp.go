@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster/internal/mcp"
-	"muster/internal/mcp/register"
+	"muster/internal/ui/mcp"
+	"muster/internal/ui/mcp/register"
 	"muster/worktree"
 )
 

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/term"
 
 	"muster/internal/api"
-	"muster/internal/duration"
-	"muster/internal/record"
+	"muster/internal/base/duration"
+	"muster/internal/store/record"
 )
 
 const spinnerStep = 120 * time.Millisecond

@@ -14,8 +14,8 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/hours"
-	"muster/internal/record"
+	"muster/internal/base/hours"
+	"muster/internal/store/record"
 )
 
 // words is textFrom for a command whose text need not be quoted.

@@ -12,7 +12,7 @@ import (
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/budget"
+	"muster/internal/spend/budget"
 	"muster/internal/work/question"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"muster/internal/api"
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/store/record"
 )
 
 // workStatus is the exit status that one task stands for.

@@ -13,7 +13,7 @@ import (
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/duration"
+	"muster/internal/base/duration"
 )
 
 const (

@@ -11,9 +11,9 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/duration"
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/base/duration"
+	"muster/internal/board/task"
+	"muster/internal/store/record"
 	"muster/roles"
 )
 

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"muster/fault"
+	"muster/internal/base/environ"
 	"muster/internal/config"
-	"muster/internal/environ"
 	"muster/internal/project"
-	"muster/internal/tui"
+	"muster/internal/ui/tui"
 )
 
 // tmuxBound keeps a tmux that hangs from holding the session up.

@@ -14,7 +14,7 @@ import (
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/project"
-	"muster/internal/tui/crew"
+	"muster/internal/ui/tui/listing"
 )
 
 // statusBound keeps `status` quick even if the server hangs.
@@ -101,11 +101,11 @@ func (c *cli) printGroups(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, statusBound)
 	defer cancel()
 	overview, _ := api.Watch.Call(ctx, c.runningClient(), api.WatchRequest{}) // the lines above say if the server is of no use
-	groups := map[crew.Group][]string{}
-	for _, e := range crew.Entries(overview, nil) {
+	groups := map[listing.Group][]string{}
+	for _, e := range listing.Entries(overview, nil) {
 		groups[e.Group] = append(groups[e.Group], fmt.Sprintf("%s (%s)", cmp.Or(e.Work.Task, e.Agent.Name), e.State))
 	}
-	for _, group := range []crew.Group{crew.NeedsYou, crew.Finished, crew.Working} {
+	for _, group := range []listing.Group{listing.NeedsYou, listing.Finished, listing.Working} {
 		names := groups[group]
 		if len(names) > most {
 			names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))

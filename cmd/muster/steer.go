@@ -8,10 +8,10 @@ import (
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/board/task"
 	"muster/internal/config"
 	"muster/internal/project"
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/store/record"
 	"muster/internal/work"
 )
 

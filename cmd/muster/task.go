@@ -10,7 +10,7 @@ import (
 
 	"muster/internal/api"
 	"muster/internal/board"
-	"muster/internal/task"
+	"muster/internal/board/task"
 )
 
 func (c *cli) taskCommand() *cobra.Command {

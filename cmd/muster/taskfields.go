@@ -10,7 +10,7 @@ import (
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/board"
-	"muster/internal/task"
+	"muster/internal/board/task"
 )
 
 // taskFields are the flags that `task add` and `task edit` share.

@@ -10,7 +10,7 @@ import (
 
 	"muster/fault"
 	"muster/internal/config"
-	"muster/internal/web"
+	"muster/internal/ui/web"
 )
 
 // serveDashboard prints the dashboard's URL, and serves it until a signal comes.

@@ -5,7 +5,7 @@ import (
 
 	"muster/detect"
 	"muster/dispatch"
-	"muster/internal/duration"
+	"muster/internal/base/duration"
 )
 
 // Operations on agents. An agent's name, its pane's id and its run's id all name it.

@@ -3,12 +3,12 @@ package api
 import (
 	"time"
 
-	"muster/internal/audit"
-	"muster/internal/budget"
-	"muster/internal/provider"
-	"muster/internal/record"
+	"muster/internal/board/task"
+	"muster/internal/spend/audit"
+	"muster/internal/spend/budget"
+	"muster/internal/spend/provider"
 	"muster/internal/store"
-	"muster/internal/task"
+	"muster/internal/store/record"
 )
 
 // Operations that say what was done, and at what cost.

@@ -1,6 +1,6 @@
 package api
 
-import "muster/internal/task"
+import "muster/internal/board/task"
 
 // Awaited is what a task at rest needs of a person.
 type Awaited int

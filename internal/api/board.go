@@ -1,8 +1,8 @@
 package api
 
 import (
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/store/record"
 )
 
 // Operations on the board.

@@ -13,7 +13,7 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 )
 
 var (

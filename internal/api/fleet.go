@@ -3,10 +3,10 @@ package api
 import (
 	"time"
 
+	"muster/internal/base/duration"
+	"muster/internal/board/task"
 	"muster/internal/config"
-	"muster/internal/duration"
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/store/record"
 	"muster/roles"
 )
 

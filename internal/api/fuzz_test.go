@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 	"muster/panes/keys"
 )
 

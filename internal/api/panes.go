@@ -1,7 +1,7 @@
 package api
 
 import (
-	"muster/internal/duration"
+	"muster/internal/base/duration"
 	"muster/panes"
 	"muster/panes/layout"
 )

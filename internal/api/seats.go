@@ -1,7 +1,7 @@
 package api
 
 import (
-	"muster/internal/record"
+	"muster/internal/store/record"
 	"muster/roles"
 )
 

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"muster/fault"
-	"muster/internal/duration"
+	"muster/internal/base/duration"
 )
 
 // How long a wait lasts when its request does not say.

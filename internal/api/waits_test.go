@@ -10,7 +10,7 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/duration"
+	"muster/internal/base/duration"
 )
 
 // piped is a client of a server that serves `agent wait` with the given function.

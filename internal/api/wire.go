@@ -15,7 +15,7 @@ import (
 	"path/filepath"
 
 	"muster/fault"
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 )
 
 // Version changes whenever an older client or server would misread a newer one.

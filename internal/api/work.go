@@ -2,10 +2,10 @@ package api
 
 import (
 	"muster/dispatch"
+	"muster/internal/base/duration"
+	"muster/internal/board/task"
 	"muster/internal/config"
-	"muster/internal/duration"
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/store/record"
 	"muster/internal/work/question"
 	"muster/roles"
 	"muster/worktree"

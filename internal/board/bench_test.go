@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"muster/internal/task"
+	"muster/internal/board/task"
 	"muster/internal/testkit/gitrepo"
 	"muster/worktree"
 )

@@ -14,7 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"muster/fault"
-	"muster/internal/task"
+	"muster/internal/board/task"
 	"muster/internal/testkit/gitrepo"
 	"muster/worktree"
 )

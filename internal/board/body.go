@@ -7,7 +7,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 
 	"muster/internal/board/markdown"
-	"muster/internal/task"
+	"muster/internal/board/task"
 )
 
 // Markdown returns a task's title, description and sections as its file has them.

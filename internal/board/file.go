@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"muster/internal/board/markdown"
-	"muster/internal/task"
+	"muster/internal/board/task"
 )
 
 // MaxFileSize is the most that one task, epic or document may hold.

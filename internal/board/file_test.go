@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
-	"muster/internal/task"
+	"muster/internal/board/task"
 )
 
 func roundTrip(in task.Task) (*task.Task, []byte, error) {

@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"muster/internal/board/markdown"
-	"muster/internal/task"
+	"muster/internal/board/task"
 )
 
 // formatVersion is in every file that muster writes. A file without it is version 1.

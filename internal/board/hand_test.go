@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/task"
+	"muster/internal/board/task"
 	"muster/internal/testkit/gitrepo"
 )
 

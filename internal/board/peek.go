@@ -4,7 +4,7 @@ import (
 	"io"
 	"os"
 
-	"muster/internal/task"
+	"muster/internal/board/task"
 	"muster/worktree"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"muster/fault"
-	"muster/internal/task"
+	"muster/internal/board/task"
 	"muster/worktree"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"muster/fault"
-	"muster/internal/task"
+	"muster/internal/board/task"
 )
 
 // Tx is a batch of changes. Its reads include them. It is valid only during the call that got it.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"muster/fault"
-	"muster/internal/task"
+	"muster/internal/board/task"
 )
 
 // validate checks what a batch does to references and order. What a hand edit

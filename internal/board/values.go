@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"muster/internal/task"
+	"muster/internal/board/task"
 )
 
 // The kinds of value in front matter, each with its way of reading and writing.

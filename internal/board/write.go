@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"muster/fault"
-	"muster/internal/task"
+	"muster/internal/board/task"
 )
 
 // Add adds tasks, as by [Tx.Add], all or none.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"muster/internal/duration"
-	"muster/internal/hours"
+	"muster/internal/base/duration"
+	"muster/internal/base/hours"
 	"muster/roles"
 )
 

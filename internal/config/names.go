@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"muster/internal/duration"
+	"muster/internal/base/duration"
 	"muster/roles"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"muster/detect"
 	"muster/dispatch"
-	"muster/internal/duration"
-	"muster/internal/task"
+	"muster/internal/base/duration"
+	"muster/internal/board/task"
 	"muster/roles"
 )
 

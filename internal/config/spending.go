@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"muster/fault"
-	"muster/internal/budget"
-	"muster/internal/duration"
-	"muster/internal/provider"
-	"muster/internal/usage"
+	"muster/internal/base/duration"
+	"muster/internal/spend/budget"
+	"muster/internal/spend/provider"
+	"muster/internal/spend/usage"
 	"muster/roles"
 )
 

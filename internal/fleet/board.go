@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"muster/internal/api"
-	"muster/internal/backlog"
 	"muster/internal/board"
+	"muster/internal/board/backlog"
 	"muster/internal/work/charter"
 	"muster/worktree"
 )

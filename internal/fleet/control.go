@@ -8,7 +8,7 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/record"
+	"muster/internal/store/record"
 	"muster/internal/work/charter"
 )
 

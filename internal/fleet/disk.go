@@ -11,7 +11,7 @@ import (
 
 	"muster/internal/api"
 	"muster/internal/config"
-	"muster/internal/record"
+	"muster/internal/store/record"
 )
 
 const (

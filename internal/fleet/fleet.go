@@ -17,10 +17,10 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 	"muster/internal/fleet/schedule"
-	"muster/internal/record"
 	"muster/internal/store"
+	"muster/internal/store/record"
 	"muster/internal/work"
 )
 

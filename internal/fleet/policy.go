@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"muster/fault"
+	"muster/internal/base/environ"
 	"muster/internal/config"
-	"muster/internal/environ"
 	"muster/internal/fleet/schedule"
 	"muster/internal/project"
 	"muster/roles"

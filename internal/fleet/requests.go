@@ -13,7 +13,7 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/backlog"
+	"muster/internal/board/backlog"
 	"muster/roles"
 )
 

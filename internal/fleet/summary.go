@@ -8,8 +8,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"muster/internal/api"
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/store/record"
 	"muster/internal/work/charter"
 	"muster/internal/work/question"
 )

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"muster/internal/api"
-	"muster/internal/audit"
+	"muster/internal/board/task"
 	"muster/internal/fleet/schedule"
-	"muster/internal/task"
+	"muster/internal/spend/audit"
 	"muster/internal/work/charter"
 	"muster/roles"
 )

@@ -13,10 +13,10 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/backlog"
+	"muster/internal/board/backlog"
+	"muster/internal/board/task"
 	"muster/internal/fleet/schedule"
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/store/record"
 	"muster/internal/work/charter"
 	"muster/roles"
 	"muster/worktree"

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"muster/internal/api"
+	"muster/internal/board/task"
 	"muster/internal/fleet/schedule"
-	"muster/internal/task"
 	"muster/internal/work/charter"
 	"muster/roles"
 )

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"muster/internal/api"
-	"muster/internal/duration"
+	"muster/internal/base/duration"
 	"muster/internal/fleet/schedule"
 	"muster/internal/project"
-	"muster/internal/record"
 	"muster/internal/store"
+	"muster/internal/store/record"
 	"muster/internal/work/charter"
 	"muster/roles"
 )

@@ -18,7 +18,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"muster/fault"
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 	"muster/worktree"
 )
 

@@ -16,7 +16,7 @@ import (
 	"muster/detect"
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 )
 
 const (

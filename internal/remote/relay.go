@@ -15,7 +15,7 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 	"muster/internal/project"
 	"muster/worktree"
 )

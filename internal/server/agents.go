@@ -8,8 +8,8 @@ import (
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/mux"
-	"muster/internal/roster"
+	"muster/internal/session/agents"
+	"muster/internal/session/mux"
 	"muster/panes"
 	"muster/worktree"
 )
@@ -46,7 +46,7 @@ func (s *server) startAgent(ctx context.Context, caller api.Caller, req api.Agen
 	if err != nil {
 		return api.AgentResult{}, err
 	}
-	profile := roster.Profile{
+	profile := agents.Profile{
 		Name: req.Name, Kind: req.Kind, Dir: caller.Abs(req.Cwd), Model: req.Model,
 		Permissions: cmp.Or(req.Permissions, settings.Permissions), Args: req.Args,
 	}
@@ -54,7 +54,7 @@ func (s *server) startAgent(ctx context.Context, caller api.Caller, req api.Agen
 		return api.AgentResult{}, err
 	}
 	if profile.Kind == "" {
-		if profile.Kind, err = roster.DefaultKind(settings, env); err != nil {
+		if profile.Kind, err = agents.DefaultKind(settings, env); err != nil {
 			return api.AgentResult{}, err
 		}
 	}
@@ -70,7 +70,7 @@ func (s *server) startAgent(ctx context.Context, caller api.Caller, req api.Agen
 
 	ctx, cancel := context.WithTimeout(ctx, req.Timeout.Or(settings.Limits.Start.Or(0)))
 	defer cancel()
-	var m *roster.Member
+	var m *agents.Member
 	if req.Pane == "" {
 		m, err = s.roster.Start(profile, place, env)
 	} else if err = s.mayDrive(caller, req.Pane); err == nil {
@@ -105,7 +105,7 @@ func (s *server) prompt(ctx context.Context, caller api.Caller, req api.PromptRe
 		return api.AgentResult{}, err
 	}
 	if !req.Wait {
-		return api.AgentResult{Agent: roster.WithSnapshot(m.Describe(), agent.Snapshot()), Turn: &turn}, nil
+		return api.AgentResult{Agent: agents.WithSnapshot(m.Describe(), agent.Snapshot()), Turn: &turn}, nil
 	}
 	result, err := s.await(ctx, m, dispatch.Until{Turn: turn.ID})
 	if now, known := agent.Turn(turn.ID); known {
@@ -125,12 +125,12 @@ func (s *server) waitAgent(ctx context.Context, _ api.Caller, req api.AgentWaitR
 	return s.await(ctx, m, dispatch.Until{Turn: req.Turn, Statuses: req.Until})
 }
 
-func (s *server) await(ctx context.Context, m *roster.Member, until dispatch.Until) (api.AgentResult, error) {
+func (s *server) await(ctx context.Context, m *agents.Member, until dispatch.Until) (api.AgentResult, error) {
 	at, err := m.Wait(ctx, until)
 	if now := m.Describe(); err != nil && now.Status == detect.Exited && !fault.Is(err, dispatch.NotRunning) {
 		err = fault.New(dispatch.NotRunning, "agent %s was stopped", now.Name).WithHint("start it again with `muster agent start`")
 	}
-	return api.AgentResult{Agent: roster.WithSnapshot(m.Describe(), at)}, err
+	return api.AgentResult{Agent: agents.WithSnapshot(m.Describe(), at)}, err
 }
 
 func (s *server) explain(_ context.Context, _ api.Caller, name api.ID) (api.Explanation, error) {

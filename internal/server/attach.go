@@ -8,10 +8,10 @@ import (
 
 	"muster/detect"
 	"muster/internal/api"
-	"muster/internal/mux"
-	"muster/internal/roster"
+	"muster/internal/session/agents"
+	"muster/internal/session/mux"
+	"muster/internal/session/viewer"
 	"muster/internal/store"
-	"muster/internal/viewer"
 )
 
 func (s *server) routeAttach(r *api.Router) {
@@ -51,7 +51,7 @@ func (s *server) offer(ctx context.Context, caller api.Caller) api.Attached {
 		return offer
 	}
 	own := slices.DeleteFunc(slices.Sorted(maps.Keys(settings.Agents)), func(name string) bool { return slices.Contains(detect.Builtin().Names(), name) })
-	for _, kind := range slices.Concat([]string{settings.Agent}, roster.Installed(settings, caller.Env), own) {
+	for _, kind := range slices.Concat([]string{settings.Agent}, agents.Installed(settings, caller.Env), own) {
 		if kind != "" && !slices.Contains(offer.Kinds, kind) {
 			offer.Kinds = append(offer.Kinds, kind)
 		}

@@ -8,8 +8,8 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/board/task"
 	"muster/internal/config"
-	"muster/internal/task"
 	"muster/worktree"
 )
 

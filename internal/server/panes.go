@@ -7,9 +7,9 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/board/task"
 	"muster/internal/config"
-	"muster/internal/mux"
-	"muster/internal/task"
+	"muster/internal/session/mux"
 	"muster/panes"
 	"muster/worktree"
 )

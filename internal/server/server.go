@@ -14,16 +14,16 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/base/changes"
+	"muster/internal/base/environ"
 	"muster/internal/config"
-	"muster/internal/environ"
 	"muster/internal/fleet"
-	"muster/internal/mux"
 	"muster/internal/project"
-	"muster/internal/pulse"
-	"muster/internal/roster"
+	"muster/internal/session/agents"
+	"muster/internal/session/mux"
+	"muster/internal/session/viewer"
 	"muster/internal/site"
 	"muster/internal/store"
-	"muster/internal/viewer"
 	"muster/internal/work"
 	"muster/panes"
 	"muster/worktree"
@@ -35,14 +35,14 @@ type server struct {
 	binary  string
 	runtime string
 	env     environ.Env
-	changes pulse.Pulse
+	changes changes.Signal
 	typists typists
 
 	store   *store.Store
 	site    *site.Site
 	host    *panes.Host
 	mux     *mux.Mux
-	roster  *roster.Roster
+	roster  *agents.Roster
 	viewers *viewer.Hub
 	// repo is nil outside a repository, and engine with it. With no engine, noEngine says why.
 	repo     *worktree.Repo
@@ -54,7 +54,7 @@ type server struct {
 
 	calls  atomic.Int64
 	pinned atomic.Bool
-	called pulse.Pulse
+	called changes.Signal
 	// leave takes the one decision to go.
 	leave chan departure
 	// inspections asks for a look at the surroundings. What is sent is closed if the server stays.
@@ -146,7 +146,7 @@ func (s *server) openPanes(ctx context.Context) (err error) {
 		return err
 	}
 	s.mux = mux.New(mux.Config{Host: s.host, Store: s.store, Changes: &s.changes, Socket: s.socket(), Bin: s.bin(), Leaving: ctx.Done()})
-	s.roster = roster.New(roster.Config{
+	s.roster = agents.New(agents.Config{
 		Mux: s.mux, Store: s.store, Changes: &s.changes, Site: s.site, Settings: s.launchSettings, TrustedRoot: s.trustedRoot,
 		Binary: s.binary, Temp: s.project.Temp(), Env: s.env,
 	})

@@ -4,8 +4,8 @@ import (
 	"sync"
 
 	"muster/fault"
+	"muster/internal/base/environ"
 	"muster/internal/config"
-	"muster/internal/environ"
 	"muster/internal/project"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"muster/internal/api"
-	"muster/internal/backlog"
-	"muster/internal/books"
-	"muster/internal/seating"
+	"muster/internal/board/backlog"
+	"muster/internal/spend/accounts"
+	"muster/internal/spend/seats"
 	"muster/internal/work"
 )
 
@@ -62,6 +62,6 @@ func routeTo[Part, Req, Res any](s *server, r *api.Router, part func(*work.Engin
 }
 
 func theBacklog(f *work.Engine) *backlog.Backlog { return f.Backlog }
-func theBooks(f *work.Engine) *books.Books       { return f.Books }
+func theBooks(f *work.Engine) *accounts.Books    { return f.Books }
 func theMonitor(f *work.Engine) work.Monitor     { return f.Monitor }
-func theSeats(f *work.Engine) seating.Desk       { return f.Seats }
+func theSeats(f *work.Engine) seats.Desk         { return f.Seats }

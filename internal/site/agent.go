@@ -9,8 +9,8 @@ import (
 	"muster/confine"
 	"muster/detect"
 	"muster/dispatch"
+	"muster/internal/base/environ"
 	"muster/internal/config"
-	"muster/internal/environ"
 	"muster/worktree"
 )
 

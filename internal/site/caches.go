@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 	"muster/panes"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"muster/confine"
 	"muster/internal/config"
-	"muster/internal/shell"
+	"muster/internal/site/shell"
 	"muster/worktree"
 )
 

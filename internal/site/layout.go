@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"muster/confine"
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 )
 
 // layout is what must stay read-only for one user. Paths are real.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"muster/confine"
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 )
 
 // xdgDefaults are where these are when their variables are not set.

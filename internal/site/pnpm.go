@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"muster/confine"
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 )
 
 // pnpmStore returns the variables that keep pnpm to the user's store, in a worktree that uses pnpm.

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"muster/confine"
+	"muster/internal/base/environ"
 	"muster/internal/config"
-	"muster/internal/environ"
 	"muster/internal/site/gitguard"
 	"muster/panes"
 	"muster/worktree"

@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 	"muster/panes"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"muster/confine"
 	"muster/fault"
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 	"muster/internal/project"
 	"muster/internal/site/gitguard"
 )

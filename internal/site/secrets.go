@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"muster/confine"
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 )
 
 // credential is one means to publish. Naming any of its files or variables in `readable` gives all of it back.

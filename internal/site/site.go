@@ -17,8 +17,8 @@ import (
 
 	"muster/confine"
 	"muster/fault"
+	"muster/internal/base/environ"
 	"muster/internal/config"
-	"muster/internal/environ"
 	"muster/internal/project"
 	"muster/internal/site/gitguard"
 	"muster/worktree"

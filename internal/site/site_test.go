@@ -9,7 +9,7 @@ import (
 
 	"muster/confine"
 	"muster/detect"
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 	"muster/internal/site/gitguard"
 	"muster/internal/testkit"
 )

@@ -13,7 +13,7 @@ import (
 
 	"muster/confine"
 	"muster/detect"
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 )
 
 // state is where a confined CLI keeps its login and its conversations.

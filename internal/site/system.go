@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"slices"
 
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 )
 
 // temporary are the folders in which any program expects to write.

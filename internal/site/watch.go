@@ -13,7 +13,7 @@ import (
 	"github.com/tidwall/pretty"
 
 	"muster/detect"
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 )
 
 // Watch is a CLI's own settings and hooks. They lie in the folder where it keeps its login,

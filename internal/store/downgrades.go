@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"muster/fault"
-	"muster/internal/record"
+	"muster/internal/store/record"
 )
 
 // DowngradeNotFound means that no downgrade has the id.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"muster/internal/record"
+	"muster/internal/store/record"
 )
 
 // MaxEvents is how many events are kept; older ones are dropped.

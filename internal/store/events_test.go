@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"muster/internal/record"
+	"muster/internal/store/record"
 )
 
 func TestOnlyTheNewestEventsAreKept(t *testing.T) {

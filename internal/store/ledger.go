@@ -4,7 +4,7 @@ import (
 	"database/sql"
 	"time"
 
-	"muster/internal/record"
+	"muster/internal/store/record"
 )
 
 const sumUsage = `coalesce(sum(input), 0), coalesce(sum(output), 0), coalesce(sum(cache_read), 0), coalesce(sum(cache_write), 0),

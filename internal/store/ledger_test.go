@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"muster/internal/record"
+	"muster/internal/store/record"
 )
 
 func must(tb testing.TB, err error) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"muster/fault"
-	"muster/internal/record"
+	"muster/internal/store/record"
 )
 
 // RunNotFound means that no run has the id.

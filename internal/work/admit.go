@@ -10,10 +10,10 @@ import (
 	"muster/detect"
 	"muster/dispatch"
 	"muster/fault"
-	"muster/internal/budget"
-	"muster/internal/provider"
-	"muster/internal/record"
-	"muster/internal/seating"
+	"muster/internal/spend/budget"
+	"muster/internal/spend/provider"
+	"muster/internal/spend/seats"
+	"muster/internal/store/record"
 	"muster/internal/work/charter"
 	"muster/roles"
 )
@@ -67,14 +67,14 @@ func (s *session) admit(ctx context.Context, afresh bool) (roles.Binding, error)
 		if err != nil {
 			return roles.Binding{}, err
 		}
-		wait, capped := cmp.Or(seating.ForCap(allowed), seating.ForProvider(route)), allowed.Reached != nil
+		wait, capped := cmp.Or(seats.ForCap(allowed), seats.ForProvider(route)), allowed.Reached != nil
 		long := time.Until(wait.Until) > mostNap
 		switch {
 		case wait.Reason == string(budget.Request):
 			return roles.Binding{}, halt{outcome: record.Cancelled, reason: wait.Reason, detail: wait.Detail}
 		case route.GiveUp:
 			return roles.Binding{}, s.giveUp(route.Cause)
-		case wait == seating.Wait{}:
+		case wait == seats.Wait{}:
 			return chain[route.Link], cmp.Or(s.showWait(wait, false), s.takeSlot(ctx))
 		case s.probingFor != "", s.dispensable && !capped:
 			return roles.Binding{}, fault.New(fault.Code(wait.Reason), "%s", wait.Detail)
@@ -102,8 +102,8 @@ func (s *session) giveUp(cause provider.Outage) error {
 
 // showWait says in every view what the run waits for, or that it no longer does.
 // Only a person can lift a cap early, so a run that waits for one is blocked.
-func (s *session) showWait(wait seating.Wait, capped bool) error {
-	if s.run.Until.Equal(wait.Until) && (wait == seating.Wait{} || s.run.Reason == wait.Reason) {
+func (s *session) showWait(wait seats.Wait, capped bool) error {
+	if s.run.Until.Equal(wait.Until) && (wait == seats.Wait{} || s.run.Reason == wait.Reason) {
 		return nil
 	}
 	s.run.Outcome, s.run.Reason, s.run.Detail, s.run.Hint, s.run.Until = record.Running, wait.Reason, "", "", wait.Until
@@ -112,7 +112,7 @@ func (s *session) showWait(wait seating.Wait, capped bool) error {
 		patience = time.Now()
 		s.run.Outcome, s.run.Hint = record.Blocked, "it goes on by itself then, or once that cap is raised; `muster cancel "+s.run.ID+"` stops it"
 	}
-	if wait != (seating.Wait{}) {
+	if wait != (seats.Wait{}) {
 		s.run.Detail = wait.String()
 		s.doing("%s", wait)
 		s.tell(record.EventWaiting, "%s", wait)
@@ -157,7 +157,7 @@ func (s *session) seatWith(who roles.Binding) error {
 func (s *session) handOver(to roles.Binding) error {
 	s.noteSession()
 	s.trees.dismiss(s.run)
-	s.run.Outcome, s.run.Reason, s.run.Detail = record.Errored, seating.Outage, s.run.Agent+" could not go on, so "+to.String()+" took its place"
+	s.run.Outcome, s.run.Reason, s.run.Detail = record.Errored, seats.Outage, s.run.Agent+" could not go on, so "+to.String()+" took its place"
 	if s.run.Role == charter.AuthorOf(s.task) {
 		if err := s.job.set(func(o *order) { o.Answered = 0 }); err != nil {
 			return err

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"muster/internal/api"
+	"muster/internal/board/task"
 	"muster/internal/config"
-	"muster/internal/task"
 	"muster/internal/work/github"
 )
 

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/store/record"
 	"muster/internal/work/charter"
 )
 

@@ -9,8 +9,8 @@ import (
 	"muster/detect"
 	"muster/dispatch"
 	"muster/fault"
-	"muster/internal/duration"
-	"muster/internal/record"
+	"muster/internal/base/duration"
+	"muster/internal/store/record"
 	"muster/panes/screen"
 )
 

@@ -3,8 +3,8 @@ package work
 import (
 	"golang.org/x/sync/semaphore"
 
+	"muster/internal/base/environ"
 	"muster/internal/config"
-	"muster/internal/environ"
 )
 
 // batch is the tasks of one request. They share its environment, and its limit

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"muster/internal/pulse"
-	"muster/internal/record"
+	"muster/internal/base/changes"
 	"muster/internal/site"
+	"muster/internal/store/record"
 )
 
 // benches are muster's own worktrees, in which commits are checked. An agent's
@@ -18,7 +18,7 @@ import (
 type benches struct {
 	mu    sync.Mutex
 	taken map[int]bool
-	freed pulse.Pulse
+	freed changes.Signal
 }
 
 // take returns the lowest free bench, which has the warmest build output.

@@ -11,7 +11,7 @@ import (
 	"muster/detect"
 	"muster/dispatch"
 	"muster/fault"
-	"muster/internal/record"
+	"muster/internal/store/record"
 	"muster/internal/work/briefing"
 	"muster/internal/work/charter"
 	"muster/roles"

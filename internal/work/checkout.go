@@ -6,11 +6,11 @@ import (
 	"log/slog"
 
 	"muster/fault"
-	"muster/internal/backlog"
+	"muster/internal/board/backlog"
+	"muster/internal/board/task"
 	"muster/internal/config"
-	"muster/internal/shell"
 	"muster/internal/site"
-	"muster/internal/task"
+	"muster/internal/site/shell"
 	"muster/worktree"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"muster/collect"
 	"muster/internal/project"
-	"muster/internal/record"
 	"muster/internal/store"
+	"muster/internal/store/record"
 	"muster/roles"
 	"muster/worktree"
 )

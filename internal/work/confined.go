@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 
-	"muster/internal/record"
+	"muster/internal/board/task"
 	"muster/internal/site"
-	"muster/internal/task"
+	"muster/internal/store/record"
 	"muster/panes/screen"
 	"muster/roles"
 )

@@ -20,17 +20,17 @@ import (
 	"sync"
 
 	"muster/internal/api"
-	"muster/internal/backlog"
+	"muster/internal/base/changes"
+	"muster/internal/base/environ"
 	"muster/internal/board"
-	"muster/internal/books"
+	"muster/internal/board/backlog"
 	"muster/internal/config"
-	"muster/internal/environ"
-	"muster/internal/mux"
 	"muster/internal/project"
-	"muster/internal/pulse"
-	"muster/internal/roster"
-	"muster/internal/seating"
+	"muster/internal/session/agents"
+	"muster/internal/session/mux"
 	"muster/internal/site"
+	"muster/internal/spend/accounts"
+	"muster/internal/spend/seats"
 	"muster/internal/store"
 	"muster/internal/work/briefing"
 	"muster/internal/work/notify"
@@ -45,9 +45,9 @@ type Config struct {
 	Store   *store.Store
 	Host    *panes.Host
 	Mux     *mux.Mux
-	Roster  *roster.Roster
+	Roster  *agents.Roster
 	Site    *site.Site
-	Changes *pulse.Pulse
+	Changes *changes.Signal
 	// Settings reads the settings that a client with the environment would have.
 	Settings func(environ.Env) (config.Settings, error)
 	Binary   string
@@ -61,14 +61,14 @@ type workshop struct {
 	Repo     *worktree.Repo
 	Store    *store.Store
 	Mux      *mux.Mux
-	Roster   *roster.Roster
+	Roster   *agents.Roster
 	Site     *site.Site
-	Changes  *pulse.Pulse
+	Changes  *changes.Signal
 	Settings func(environ.Env) (config.Settings, error)
 
 	Board   *board.Board
 	Backlog *backlog.Backlog
-	Books   *books.Books
+	Books   *accounts.Books
 	Briefs  *briefing.Writer
 	Trail   *Trail
 
@@ -86,7 +86,7 @@ type workshop struct {
 type Engine struct {
 	*workshop
 	Monitor Monitor
-	Seats   seating.Desk
+	Seats   seats.Desk
 	Envs    *Envs
 
 	// steering is held by each request that stops, starts or changes jobs.
@@ -117,7 +117,7 @@ func Open(ctx context.Context, c Config) (*Engine, error) {
 	asWritten := func(env environ.Env) (config.Settings, error) {
 		return config.Load(config.Sources{User: project.UserSettings(env), Root: c.Repo.Root, Trusted: true})
 	}
-	shop.Books = &books.Books{Project: c.Project, Root: c.Repo.Root, Store: c.Store, Board: shop.Board, Changes: c.Changes, Settings: asWritten}
+	shop.Books = &accounts.Books{Project: c.Project, Root: c.Repo.Root, Store: c.Store, Board: shop.Board, Changes: c.Changes, Settings: asWritten}
 	shop.Briefs = &briefing.Writer{Board: shop.Board, Binary: c.Binary, Attachments: filepath.Join(c.Project.State, "attachments")}
 	shop.Backlog = &backlog.Backlog{
 		Board: shop.Board, Store: c.Store, Repo: c.Repo, Changes: c.Changes, Settings: c.Settings, Role: shop.Briefs.Role, Jobs: Monitor{shop},
@@ -125,7 +125,7 @@ func Open(ctx context.Context, c Config) (*Engine, error) {
 	shop.Trail = &Trail{store: c.Store, changes: c.Changes, settings: c.Settings, envOf: shop.jobs.envOf, root: c.Repo.Root}
 	shop.Trail.notifier = notify.Start(shop.Trail.notifyFailed)
 	shop.scheduler.start()
-	return &Engine{workshop: shop, Monitor: Monitor{shop}, Seats: seating.Desk{Books: shop.Books}, Envs: envs}, nil
+	return &Engine{workshop: shop, Monitor: Monitor{shop}, Seats: seats.Desk{Books: shop.Books}, Envs: envs}, nil
 }
 
 // Close stops every worker where it stands. Their agents carry on, for the next server to find.

@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"muster/internal/board/task"
 	"muster/internal/config"
-	"muster/internal/devenv"
-	"muster/internal/record"
-	"muster/internal/shell"
-	"muster/internal/task"
+	"muster/internal/site/devenv"
+	"muster/internal/site/shell"
+	"muster/internal/store/record"
 	"muster/worktree"
 )
 

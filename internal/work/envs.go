@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"sync"
 
-	"muster/internal/environ"
+	"muster/internal/base/environ"
 	"muster/panes"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"muster/internal/record"
-	"muster/internal/shell"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/site/shell"
+	"muster/internal/store/record"
 	"muster/roles"
 )
 

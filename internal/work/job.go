@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"muster/internal/api"
-	"muster/internal/record"
-	"muster/internal/roster"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/session/agents"
+	"muster/internal/store/record"
 )
 
 // job is a task that a run was asked for.
@@ -86,7 +86,7 @@ func (j *job) hasWorker() bool {
 }
 
 // stuck reports whether the job's agent is at a dialog that nobody is attending to.
-func (j *job) stuck(agents *roster.Roster) bool {
+func (j *job) stuck(agents *agents.Roster) bool {
 	j.mu.Lock()
 	run := j.run
 	j.mu.Unlock()

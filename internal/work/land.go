@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"muster/fault"
-	"muster/internal/backlog"
+	"muster/internal/board/backlog"
+	"muster/internal/board/task"
 	"muster/internal/config"
-	"muster/internal/record"
-	"muster/internal/roster"
-	"muster/internal/task"
+	"muster/internal/session/agents"
+	"muster/internal/store/record"
 	"muster/worktree"
 )
 
@@ -123,7 +123,7 @@ func (w *worker) awaitQuiet(ctx context.Context, o order) error {
 	bounded, cancel := context.WithTimeoutCause(ctx, w.settings.Limits.Run.Or(0), held(task.Failed, "its agent is still at work, so it cannot land"))
 	defer cancel()
 	if err := w.Changes.Until(bounded, func() bool {
-		return !slices.ContainsFunc(w.Roster.OfTask(w.task.ID), func(m *roster.Member) bool {
+		return !slices.ContainsFunc(w.Roster.OfTask(w.task.ID), func(m *agents.Member) bool {
 			agent := m.Describe()
 			return replying(agent) || agent.Held && o.Asked == ""
 		})

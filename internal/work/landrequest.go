@@ -6,9 +6,9 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/backlog"
+	"muster/internal/board/backlog"
+	"muster/internal/board/task"
 	"muster/internal/config"
-	"muster/internal/task"
 )
 
 // Land has ready tasks landed as a person asks, whatever their runs were told.

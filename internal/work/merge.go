@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"muster/fault"
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/store/record"
 	"muster/worktree"
 )
 

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"muster/detect"
-	"muster/internal/budget"
-	"muster/internal/record"
-	"muster/internal/usage"
+	"muster/internal/spend/budget"
+	"muster/internal/spend/usage"
+	"muster/internal/store/record"
 	"muster/internal/work/charter"
 )
 

@@ -6,8 +6,8 @@ import (
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/board"
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/store/record"
 )
 
 // MoveTask moves a task by one gate. Cancelling it stops its agents first.

@@ -6,9 +6,9 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/devenv"
-	"muster/internal/shell"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/site/devenv"
+	"muster/internal/site/shell"
 	"muster/worktree"
 )
 

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"muster/internal/api"
+	"muster/internal/board/task"
 	"muster/internal/config"
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/store/record"
 )
 
 // order is what is stored of a job: what was asked for, and what the board and

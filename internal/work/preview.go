@@ -11,9 +11,9 @@ import (
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/backlog"
+	"muster/internal/board/backlog"
+	"muster/internal/board/task"
 	"muster/internal/config"
-	"muster/internal/task"
 	"muster/internal/work/charter"
 	"muster/worktree"
 )

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"muster/internal/api"
-	"muster/internal/task"
+	"muster/internal/board/task"
 )
 
 // Follow returns the tasks' new events as soon as there are any or anything

@@ -5,10 +5,10 @@ import (
 	"fmt"
 
 	"muster/collect"
-	"muster/internal/backlog"
-	"muster/internal/record"
+	"muster/internal/board/backlog"
+	"muster/internal/board/task"
 	"muster/internal/store"
-	"muster/internal/task"
+	"muster/internal/store/record"
 	"muster/internal/work/charter"
 )
 

@@ -5,8 +5,8 @@ import (
 	"context"
 	"strings"
 
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/store/record"
 	"muster/internal/work/github"
 	"muster/worktree"
 )

@@ -10,9 +10,9 @@ import (
 
 	"muster/detect"
 	"muster/internal/api"
-	"muster/internal/record"
-	"muster/internal/roster"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/session/agents"
+	"muster/internal/store/record"
 	"muster/worktree"
 )
 
@@ -65,7 +65,7 @@ func (e *Engine) idle(t task.Task, atLeast time.Duration) bool {
 	}
 	runs, err := e.Store.RunsOf(t.ID)
 	return err == nil && !slices.ContainsFunc(runs, func(run record.Run) bool { return time.Since(run.Ended) < atLeast }) &&
-		!slices.ContainsFunc(e.Roster.OfTask(t.ID), func(m *roster.Member) bool {
+		!slices.ContainsFunc(e.Roster.OfTask(t.ID), func(m *agents.Member) bool {
 			agent := m.Describe()
 			return agent.Held || agent.Status == detect.Working || agent.Status == detect.Blocked
 		})

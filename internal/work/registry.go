@@ -8,8 +8,8 @@ import (
 	"github.com/google/uuid"
 
 	"muster/internal/api"
-	"muster/internal/environ"
-	"muster/internal/pulse"
+	"muster/internal/base/changes"
+	"muster/internal/base/environ"
 	"muster/internal/store"
 )
 
@@ -17,7 +17,7 @@ import (
 type registry struct {
 	orders  store.Documents[order]
 	envs    *Envs
-	changes *pulse.Pulse
+	changes *changes.Signal
 
 	mu   sync.Mutex
 	jobs map[string]*job // by task

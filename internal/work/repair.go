@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"muster/fault"
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/store/record"
 	"muster/roles"
 	"muster/worktree"
 )

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"muster/internal/api"
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/store/record"
 )
 
 // Rerun starts a copy of a downgrade's task, at the tier that it should have had.

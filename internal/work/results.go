@@ -7,7 +7,7 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/record"
+	"muster/internal/store/record"
 	"muster/worktree"
 )
 

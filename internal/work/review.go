@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"muster/collect"
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/store/record"
 	"muster/internal/work/briefing"
 	"muster/roles"
 )

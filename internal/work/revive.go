@@ -6,7 +6,7 @@ import (
 
 	"muster/dispatch"
 	"muster/fault"
-	"muster/internal/record"
+	"muster/internal/store/record"
 )
 
 // maxRevivals is how many times one run's agent is resumed unasked. Whatever

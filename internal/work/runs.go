@@ -3,9 +3,9 @@ package work
 import (
 	"slices"
 
-	"muster/internal/record"
+	"muster/internal/board/task"
 	"muster/internal/store"
-	"muster/internal/task"
+	"muster/internal/store/record"
 	"muster/internal/work/charter"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/board/task"
 	"muster/internal/config"
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/store/record"
 )
 
 var errHandover = errors.New("the server is handing over")

@@ -10,9 +10,9 @@ import (
 	"muster/collect"
 	"muster/dispatch"
 	"muster/fault"
-	"muster/internal/record"
-	"muster/internal/roster"
+	"muster/internal/session/agents"
 	"muster/internal/site"
+	"muster/internal/store/record"
 	"muster/internal/work/charter"
 	"muster/roles"
 	"muster/worktree"
@@ -31,7 +31,7 @@ type session struct {
 	// dispensable ends the run at a dialog that comes before its briefing, as another agent can take its place.
 	dispensable bool
 
-	member *roster.Member
+	member *agents.Member
 	agent  *dispatch.Agent
 	limits clock
 	tab    tab

@@ -11,7 +11,7 @@ import (
 	"muster/detect"
 	"muster/dispatch"
 	"muster/fault"
-	"muster/internal/record"
+	"muster/internal/store/record"
 )
 
 // maxReminders is how many times an agent is asked for a missing result.

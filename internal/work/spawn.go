@@ -8,10 +8,10 @@ import (
 	"muster/detect"
 	"muster/dispatch"
 	"muster/fault"
-	"muster/internal/mux"
-	"muster/internal/ports"
-	"muster/internal/record"
-	"muster/internal/roster"
+	"muster/internal/session/agents"
+	"muster/internal/session/mux"
+	"muster/internal/site/ports"
+	"muster/internal/store/record"
 )
 
 // reattach finds the run's agent if it has outlived the last server.
@@ -82,7 +82,7 @@ func (s *session) launch(ctx context.Context) (err error) {
 }
 
 // fits reports whether an agent was started as this turn wants it.
-func (s *session) fits(p roster.Profile) bool {
+func (s *session) fits(p agents.Profile) bool {
 	tree := s.trees.of(s.task)
 	return p.Dir == tree.Path && p.Branch == tree.Branch && p.Permissions == s.permissions() && p.Model == s.chain(false)[0].Model &&
 		s.Site.Current(p.Name, p.Permissions, s.settings, s.batch.env)
@@ -102,13 +102,13 @@ func (s *session) permissions() dispatch.Permissions {
 	return dispatch.Work
 }
 
-func (s *session) enlist() (*roster.Member, error) {
+func (s *session) enlist() (*agents.Member, error) {
 	tree := s.trees.of(s.task)
 	// Held until the agent is on the roster, where the next one finds its range.
 	s.enlisting.Lock()
 	defer s.enlisting.Unlock()
 	who := s.chain(false)[0]
-	return s.Roster.Start(roster.Profile{
+	return s.Roster.Start(agents.Profile{
 		Name: s.run.ID, Kind: s.run.Agent, Dir: tree.Path, Model: who.Model, Effort: who.Effort,
 		Permissions: s.permissions(), Branch: tree.Branch, Unattended: !s.job.get().Options.Attended,
 		Session: s.run.Session, Run: s.run.ID, Task: s.task.ID,

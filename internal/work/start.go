@@ -8,7 +8,7 @@ import (
 
 	"muster/internal/api"
 	"muster/internal/board"
-	"muster/internal/task"
+	"muster/internal/board/task"
 )
 
 // Start gives each of a request's tasks a job. A task that is already being

@@ -5,8 +5,8 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/store/record"
 	"muster/panes"
 )
 

@@ -5,19 +5,19 @@ import (
 	"log/slog"
 	"time"
 
+	"muster/internal/base/changes"
+	"muster/internal/base/environ"
 	"muster/internal/config"
-	"muster/internal/environ"
-	"muster/internal/pulse"
-	"muster/internal/record"
-	"muster/internal/shell"
+	"muster/internal/site/shell"
 	"muster/internal/store"
+	"muster/internal/store/record"
 	"muster/internal/work/notify"
 )
 
 // Trail records what happens, and runs the user's notify command for what wants a person.
 type Trail struct {
 	store    *store.Store
-	changes  *pulse.Pulse
+	changes  *changes.Signal
 	settings func(environ.Env) (config.Settings, error)
 	envOf    func(task string) environ.Env
 	root     string

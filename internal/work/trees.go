@@ -9,18 +9,18 @@ import (
 	"muster/detect"
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/board/task"
 	"muster/internal/project"
-	"muster/internal/record"
-	"muster/internal/roster"
+	"muster/internal/session/agents"
 	"muster/internal/site"
-	"muster/internal/task"
+	"muster/internal/store/record"
 	"muster/worktree"
 )
 
 // trees are the tasks' worktrees, and the agents in them.
 type trees struct {
 	project project.Project
-	roster  *roster.Roster
+	roster  *agents.Roster
 }
 
 // of is where a task's worktree is, or would be.

@@ -10,10 +10,10 @@ import (
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/board"
+	"muster/internal/board/task"
 	"muster/internal/config"
 	"muster/internal/project"
-	"muster/internal/seating"
-	"muster/internal/task"
+	"muster/internal/spend/seats"
 	"muster/internal/work/charter"
 	"muster/internal/work/github"
 	"muster/roles"
@@ -116,7 +116,7 @@ func (r *request) findAgent(t task.Task) error {
 	if err != nil {
 		return err
 	}
-	seat, err := seating.Chart{Settings: r.settings, Env: r.env}.Author(t, role)
+	seat, err := seats.Chart{Settings: r.settings, Env: r.env}.Author(t, role)
 	if err != nil {
 		return err
 	}

@@ -6,10 +6,10 @@ import (
 	"log/slog"
 
 	"muster/internal/api"
-	"muster/internal/backlog"
+	"muster/internal/board/backlog"
+	"muster/internal/board/task"
 	"muster/internal/config"
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/store/record"
 )
 
 // Monitor says where tasks and runs stand, and waits for them. It starts and stops nothing.

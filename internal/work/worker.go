@@ -11,10 +11,10 @@ import (
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/board"
+	"muster/internal/board/task"
 	"muster/internal/config"
-	"muster/internal/record"
-	"muster/internal/seating"
-	"muster/internal/task"
+	"muster/internal/spend/seats"
+	"muster/internal/store/record"
 	"muster/internal/work/charter"
 	"muster/worktree"
 )
@@ -244,4 +244,4 @@ func (w *worker) commandBound() time.Duration { return time.Duration(w.settings.
 
 func short(commit string) string { return commit[:min(len(commit), 10)] }
 
-func (w *worker) chart() seating.Chart { return seating.Chart{Settings: w.settings, Env: w.batch.env} }
+func (w *worker) chart() seats.Chart { return seats.Chart{Settings: w.settings, Env: w.batch.env} }

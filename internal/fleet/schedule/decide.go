@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"muster/internal/api"
-	"muster/internal/hours"
-	"muster/internal/record"
+	"muster/internal/base/hours"
+	"muster/internal/store/record"
 	"muster/internal/work/charter"
 	"muster/roles"
 )

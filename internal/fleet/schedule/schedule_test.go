@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"muster/internal/api"
+	"muster/internal/base/duration"
+	"muster/internal/base/hours"
 	"muster/internal/config"
-	"muster/internal/duration"
-	"muster/internal/hours"
 	"muster/roles"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"muster/internal/api"
+	"muster/internal/base/hours"
 	"muster/internal/config"
-	"muster/internal/hours"
 	"muster/roles"
 )
 

@@ -10,8 +10,8 @@ import (
 	_ "time/tzdata"
 
 	"muster/internal/api"
-	"muster/internal/budget"
-	"muster/internal/record"
+	"muster/internal/spend/budget"
+	"muster/internal/store/record"
 	"muster/roles"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"muster/internal/shell"
+	"muster/internal/site/shell"
 )
 
 // command is a git command line.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"muster/internal/shell"
+	"muster/internal/site/shell"
 )
 
 // These run for every git command, and sh starts in a fifth of muster's time.

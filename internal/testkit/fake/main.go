@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/demo/scripted"
+	"muster/internal/setup/demo/scripted"
 )
 
 var (

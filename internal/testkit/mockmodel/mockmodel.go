@@ -3,7 +3,7 @@
 //
 // It plays an obedient model. Given a prompt that names a briefing, it reads
 // the file with the CLI's own tool, and then performs the briefing's script
-// (see [muster/internal/demo/scripted/script]) through the CLI's tools, one
+// (see [muster/internal/setup/demo/scripted/script]) through the CLI's tools, one
 // call a step, so that the CLI's permission rules apply. The role is the one in
 // the briefing's "Your role" heading. Given any other prompt, it performs the
 // script in the prompt, or answers "ok". A new prompt replaces what is left of a script.

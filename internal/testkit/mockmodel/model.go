@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"slices"
 
-	"muster/internal/demo/scripted/script"
+	"muster/internal/setup/demo/scripted/script"
 )
 
 // model decides each reply. It does no waiting, as the server's lock is held around it.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"muster/internal/demo/scripted/script"
+	"muster/internal/setup/demo/scripted/script"
 )
 
 // Relay holds each request until someone gives its reply. It is safe for concurrent use.

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"time"
 
-	"muster/internal/demo/scripted/script"
+	"muster/internal/setup/demo/scripted/script"
 )
 
 const wordGap = 100 * time.Millisecond

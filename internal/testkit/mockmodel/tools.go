@@ -10,7 +10,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"muster/internal/demo/scripted/script"
+	"muster/internal/setup/demo/scripted/script"
 )
 
 // object is JSON on its way out.

@@ -12,8 +12,8 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"muster/internal/board"
+	"muster/internal/board/task"
 	"muster/internal/config"
-	"muster/internal/task"
 	"muster/internal/work/charter"
 	"muster/roles"
 	"muster/worktree"

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"muster/internal/board"
-	"muster/internal/task"
+	"muster/internal/board/task"
 	"muster/roles"
 )
 

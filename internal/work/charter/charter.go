@@ -12,7 +12,7 @@ import (
 
 	"muster/collect"
 	"muster/internal/board"
-	"muster/internal/task"
+	"muster/internal/board/task"
 	"muster/internal/work/question"
 	"muster/roles"
 )

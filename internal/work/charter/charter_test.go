@@ -8,8 +8,8 @@ import (
 
 	"muster/collect"
 	"muster/internal/board"
-	"muster/internal/record"
-	"muster/internal/task"
+	"muster/internal/board/task"
+	"muster/internal/store/record"
 	"muster/internal/testkit/gitrepo"
 	"muster/internal/work/charter"
 	"muster/internal/work/question"

@@ -3,7 +3,7 @@ package charter
 import (
 	"slices"
 
-	"muster/internal/task"
+	"muster/internal/board/task"
 	"muster/roles"
 )
 

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"muster/fault"
-	"muster/internal/environ"
-	"muster/internal/shell"
+	"muster/internal/base/environ"
+	"muster/internal/site/shell"
 	"muster/panes"
 )
 

@@ -11,9 +11,9 @@ import (
 	"unicode"
 
 	"muster/fault"
-	"muster/internal/environ"
-	"muster/internal/record"
-	"muster/internal/shell"
+	"muster/internal/base/environ"
+	"muster/internal/site/shell"
+	"muster/internal/store/record"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"muster/fault"
-	"muster/internal/task"
+	"muster/internal/board/task"
 )
 
 // anyQuestion is the key of the answer to whatever is asked, unless the stakes are high.
