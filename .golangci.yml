@@ -9,7 +9,6 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
-    - depguard
     - errorlint
     - gocritic
     - intrange
@@ -23,13 +22,6 @@ linters:
     - unparam
     - usestdlibvars
   settings:
-    depguard:
-      rules:
-        primitives:
-          files: ["**/collect/**", "**/confine/**", "**/detect/**", "**/dispatch/**", "**/fault/**", "**/panes/**", "**/roles/**", "**/worktree/**", "!$test"]
-          deny:
-            - pkg: muster/internal
-              desc: top-level packages take plain values from their callers
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -28,7 +28,7 @@ import (
 const burst = 50 * time.Millisecond
 
 const (
-	documentKind = "crew"
+	documentKind = "crew" // as it is in users' databases
 	stateKey     = "state"
 	viewKey      = "view"
 )

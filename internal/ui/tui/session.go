@@ -83,7 +83,7 @@ func (s *session) resumption() api.AttachRequest {
 func (s *session) connecting(client *api.Client) {
 	if client != s.Client {
 		s.Views, s.Entries, s.Scene, s.stage = nil, nil, api.Scene{}, stage{}
-		s.sidebar.Update(ui.Changed{}) // with no crew, it stops following panes
+		s.sidebar.Update(ui.Changed{}) // with no entries, it stops following panes
 		s.sidebar = sidebar.New(&s.Host, &s.drafts)
 		s.attention.forget()
 	}
