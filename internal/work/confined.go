@@ -38,7 +38,7 @@ func (w *worker) holdForTrespass(ctx context.Context) error {
 		return err
 	}
 	note := "its agent touched what is yours, outside the task: " + changed + "; look at that, then run `muster task release " + w.task.ID + "`"
-	if err := w.update(func(t *task.Task) { t.Hold, t.HoldReason = task.NeedsReview, note }); err != nil {
+	if theirs, err := w.hold(task.NeedsReview, note); err != nil || theirs {
 		return err
 	}
 	w.tell(record.EventHeld, "held (%s): %s", task.NeedsReview, note)

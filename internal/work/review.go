@@ -41,7 +41,7 @@ func (w *worker) review(ctx context.Context, tip string, changed bool) error {
 	}
 	// The hold is the gate, so releasing it is the approval.
 	note := "check by hand: " + strings.Join(asks, "; ")
-	if err := w.update(func(t *task.Task) { t.Hold, t.HoldReason = task.NeedsReview, note }); err != nil {
+	if theirs, err := w.hold(task.NeedsReview, note); err != nil || theirs {
 		return err
 	}
 	w.tell(record.EventNeedsPerson, "%s", note)

@@ -146,15 +146,17 @@ func (w *worker) rest(why error) {
 	p.note = w.batch.env.Mask(p.note)
 	if p.hold != "" {
 		w.job.record(func(o *order) { o.Holding = &holding{p.note, p.gate} })
-		err := w.update(func(t *task.Task) {
-			if !t.Status.Closed() {
-				t.Hold, t.HoldReason = p.hold, p.note
-			}
-		})
+		theirs, err := w.hold(p.hold, p.note)
 		if err != nil {
 			slog.Error("cannot hold a task", "task", w.job.task, "reason", p.note, "error", err)
 		}
-		w.tell(record.EventHeld, "held (%s): %s", p.hold, p.note)
+		if theirs {
+			// Once they release it, the same step is taken again.
+			w.tell(record.EventWarning, "%s; it keeps the hold that it has (%s)", p.note, w.task.Hold)
+			p = pause{gate: true}
+		} else {
+			w.tell(record.EventHeld, "held (%s): %s", p.hold, p.note)
+		}
 	}
 	switch {
 	case halted:
@@ -187,6 +189,17 @@ func (w *worker) update(change func(*task.Task)) error {
 		w.task = t
 	}
 	return err
+}
+
+// hold puts a hold on the task, unless a person has put theirs on it during the step. muster
+// lifts its own holds, as when the fleet tries again, so it must never make theirs its own.
+func (w *worker) hold(kind task.Hold, reason string) (theirs bool, _ error) {
+	err := w.update(func(t *task.Task) {
+		if theirs = t.Hold != ""; !theirs && !t.Status.Closed() {
+			t.Hold, t.HoldReason = kind, reason
+		}
+	})
+	return theirs, err
 }
 
 // moveTo sets the status, unless a person has moved the task during the step.
