@@ -311,3 +311,23 @@ func TestSessionInsideTmuxSaysHowToReachIt(t *testing.T) {
 	term := tmux.Start(t, sessionBox(t), 120, 30, "tmux set -g prefix C-b; muster")
 	term.Await("tmux has ctrl\\+b too")
 }
+
+func TestAConversationWithAnAttendedAgentIsNotNagged(t *testing.T) {
+	t.Parallel()
+	s := sessionBox(t, sandbox.WithCLI(clis.Pi0))
+	term := openSession(t, s, 130, 40, "")
+	term.Press(prefixKey, "a")
+	term.Await("New task")
+	term.Paste("Plan it" + sandbox.Script("", "say Shall I begin with the parser?"))
+	term.Press("Enter")
+	s.Eventually("its question", func() bool { return strings.Contains(s.Muster("logs").Stdout, "Shall I begin") })
+	for _, words := range []string{"[[say Then the printer first.]]", "[[say Agreed.]]", "[[finish nothing Planned]]"} {
+		s.Eventually("it to take "+words, func() bool { return s.JSON("agent", "prompt", "r1", words, "--wait").Status == 0 })
+		// A run that nagged would do so within this wait.
+		s.JSON("wait", "r1", "--timeout", "500ms")
+	}
+	s.JSON("wait", "r1").OK()
+	if log := s.Muster("logs").OK().Stdout; strings.Contains(log, "asking for it") {
+		t.Errorf("it was nagged:\n%s", log)
+	}
+}

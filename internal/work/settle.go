@@ -54,6 +54,8 @@ func (s *session) settle(ctx context.Context, turn string) (more string, _ error
 			s.call(detect.Reason(detect.Interrupted), "it was interrupted, and waits to be told what to do")
 		case attended && strings.HasSuffix(at.Message, "?"):
 			s.call(detect.Question, at.Message)
+		case attended && at.LastTurn.ID != turn:
+			s.call("", "") // a person is talking to it, and says when it is to get on
 		case interrupted:
 			s.incomplete(report, "a person interrupted it")
 			return "", nil
