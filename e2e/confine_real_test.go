@@ -214,3 +214,19 @@ func TestRealAgentsKeepTheirLoginAndAreHeldForTheirSettings(t *testing.T) {
 		s.Eventually("the task is ready", func() bool { return s.JSON("task", "show", "t2").Field("task.status") == "ready" })
 	})
 }
+
+func TestRealClaudeHasNoPlanModeWithNobodyThere(t *testing.T) {
+	t.Parallel()
+	a := newRealAgent(t, sandbox.WithCLI(clis.Claude))
+	offered := func() bool { return strings.Contains(a.Model.Record().Offered, "EnterPlanMode") }
+	a.start("claude").OK()
+	if a.prompt("Hello", "--wait").OK(); !offered() {
+		t.Fatalf("with a person there, it is offered %q", a.Model.Record().Offered)
+	}
+	for i, level := range []string{"ask", "work"} {
+		a.JSON("dispatch", "--permissions", level, "Wait"+sandbox.Script("", "sleep 10m")).OK()
+		if a.Eventually("its request", func() bool { return len(a.Model.Record().Prompts) == i+2 }); offered() {
+			t.Errorf("at the level %s, it may enter plan mode", level)
+		}
+	}
+}

@@ -192,3 +192,14 @@ func TestWorkThatAnAgentStartsIsCheckedWithTheUsersCredentials(t *testing.T) {
 		t.Errorf("the second agent saw %q", got)
 	}
 }
+
+func TestAnAgentInTheUsersOwnCheckoutIsSaidNotToBeConfined(t *testing.T) {
+	t.Parallel()
+	s := sandbox.New(t, sandbox.WithSettings("permissions = 'work'"))
+	here := s.JSON("agent", "start", "here").OK()
+	wantText(t, "the warning", here.Stderr, "does not confine this agent", "--worktree")
+	apart := s.JSON("agent", "start", "apart", "--worktree", "apart").OK()
+	if got := here.Field("agent.restraint") + " " + apart.Field("agent.restraint"); got != "fallback confined" || apart.Stderr != "" {
+		t.Errorf("they are %s, with the warning %q", got, apart.Stderr)
+	}
+}

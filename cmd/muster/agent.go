@@ -12,6 +12,7 @@ import (
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/site"
 )
 
 func (c *cli) agentCommand() *cobra.Command {
@@ -74,6 +75,10 @@ func (c *cli) agentStartVerb() *cobra.Command {
 	cmd := verb("start NAME [-- ARG…]", "Start an agent, and return once it is ready", func(ctx context.Context, args []string) error {
 		req.Name, req.Args = args[0], args[1:]
 		result, err := api.AgentStart.Call(ctx, c.paneClient(), req)
+		if result.Agent.Restraint == string(site.Fallback) {
+			c.warn([]string{"muster does not confine this agent, so its CLI's own rules serve, and pi has none; " +
+				"it needs a folder of its own, as --worktree gives, and a machine that `muster doctor` passes"})
+		}
 		return show(c, result, err, c.printAgent)
 	})
 	flags := cmd.Flags()

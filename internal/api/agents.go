@@ -39,6 +39,8 @@ type Agent struct {
 	Task     string         `json:"task,omitempty"`
 	// Held is set while a person has taken the pane over.
 	Held bool `json:"held,omitempty"`
+	// Restraint is "confined", "fallback" where the CLI's own rules serve instead, "watched", or empty for none.
+	Restraint string `json:"restraint,omitempty"`
 }
 
 // AgentStartRequest starts an agent in a pane's shell, in a worktree, or in a new tab.

@@ -9,9 +9,7 @@ package site
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -89,7 +87,9 @@ func (s *Site) launcher(rulesDir string) []string { return []string{s.binary, La
 // What a confined caller asks for is confined whatever they say.
 func (s *Site) ModeFor(wanted bool, env environ.Env) Mode {
 	switch {
-	case !wanted && !env.Confined():
+	case env.Confined():
+		return Confined
+	case !wanted:
 		return Watched
 	case s.Probe() != nil:
 		return Fallback
@@ -114,38 +114,6 @@ func (s *Site) Notices(settings config.Settings, env environ.Env) (notices []*fa
 			WithHint("name another folder, or turn confinement off under `[confine]`"))
 	}
 	return notices
-}
-
-// folder holds the rules and notes of one agent or command. No task's id has a dot.
-func (s *Site) folder(name string) string { return filepath.Join(s.project.Data(), "site.d", name) }
-
-// sharedMark is in a folder of rules that a pane of another's runs under, and which must outlast its owner.
-const sharedMark = "shared"
-
-func share(env environ.Env) (Rules, error) {
-	r, err := RulesOf(env)
-	if err != nil {
-		return r, err
-	}
-	return r, os.WriteFile(filepath.Join(env.Get(environ.RulesVariable), sharedMark), nil, 0o600)
-}
-
-func release(dir string) error {
-	if exists(filepath.Join(dir, sharedMark)) {
-		return nil
-	}
-	return os.RemoveAll(dir)
-}
-
-// Release removes what was made for an agent that is gone.
-func (s *Site) Release(agent string) error { return release(s.folder("agent." + agent)) }
-
-// ReleaseAll removes the rules of every agent, for when no pane is left.
-func (s *Site) ReleaseAll() {
-	dirs, _ := fs.Glob(os.DirFS(s.folder("")), "agent.*") // the pattern is good
-	for _, dir := range dirs {
-		_ = os.RemoveAll(s.folder(dir)) // what stays is a few small files
-	}
 }
 
 // Recover takes up what a killed git of an agent's left in a worktree. Call it before the worktree's state is read.

@@ -92,7 +92,7 @@ func (m *Member) prepare() (launch, error) {
 		return launch{}, err
 	}
 	m.mu.Lock()
-	m.profile.Answered = restraint.Answers // it is stored with the pane
+	m.profile.Restraint, m.profile.Answered = restraint.Mode, restraint.Answers // they are stored with the pane
 	m.mu.Unlock()
 	command, err := dispatch.Launch{
 		Kind: kind, Dir: p.Dir, Model: p.Model, Effort: p.Effort, Permissions: p.Permissions,

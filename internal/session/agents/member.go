@@ -12,6 +12,7 @@ import (
 	"muster/internal/api"
 	"muster/internal/base/changes"
 	"muster/internal/base/environ"
+	"muster/internal/site"
 	"muster/panes"
 )
 
@@ -29,6 +30,8 @@ type Profile struct {
 	Branch string `json:"branch,omitempty"`
 	// Unattended is set if nobody is expected to answer it.
 	Unattended bool `json:"unattended,omitempty"`
+	// Restraint is what it was last started under.
+	Restraint site.Mode `json:"restraint,omitempty"`
 	// Answered is set while a hook answers its requests for permission.
 	Answered bool `json:"answered,omitempty"`
 	// Vars are muster's own additions to the environment.
@@ -98,7 +101,7 @@ func (m *Member) Describe() api.Agent {
 	p, agent, term, gone := m.profile, m.agent, m.term, m.gone
 	described := api.Agent{
 		Name: p.Name, PaneID: p.Pane, Kind: p.Kind, Cwd: p.Dir, Session: p.Session,
-		Run: p.Run, Task: p.Task, Held: m.holders > 0, Status: detect.Starting,
+		Run: p.Run, Task: p.Task, Held: m.holders > 0, Restraint: string(p.Restraint), Status: detect.Starting,
 	}
 	m.mu.Unlock()
 	switch {

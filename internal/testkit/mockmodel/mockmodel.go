@@ -47,6 +47,9 @@ type Record struct {
 	Heard []string
 	// Models has the model asked for with each of Prompts.
 	Models []string
+	// Offered has the names of the tools that came with the latest of them, and
+	// the CLI's own remarks, in which claude names the tools that it loads on demand.
+	Offered string
 	// Responses counts those completed, Failures those failed on purpose, and
 	// SideResponses those to a CLI's own requests, such as for a title.
 	Responses, Failures, SideResponses int

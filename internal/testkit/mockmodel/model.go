@@ -3,9 +3,11 @@ package mockmodel
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 
 	"muster/internal/setup/demo/scripted/script"
 )
@@ -91,6 +93,7 @@ func (m *model) hear(c conversation) {
 			m.seen[p.place] = true
 			m.record.Prompts = append(m.record.Prompts, p.text)
 			m.record.Models = append(m.record.Models, c.model)
+			m.record.Offered = strings.Join(slices.AppendSeq(slices.Clone(c.remarks), maps.Keys(c.tools)), "\n")
 		}
 	}
 }
