@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"muster/internal/api"
 	"muster/internal/server"
 	"muster/internal/testkit/sandbox"
 	"muster/internal/testkit/tmux"
@@ -65,10 +66,10 @@ func TestGuardLetsAPaneCloseOnlyWhatItCreated(t *testing.T) {
 		me(strings.Fields(line)...).Fails(server.NotCreator)
 	}
 	callerIn(s, child)("pane", "close", mine).Fails(server.NotCreator)
-	me("server", "stop", "--force").Fails(server.NeedsPerson)
-	me("trust").Fails(server.NeedsPerson)
-	me("config", "set", "land", "merge").Fails(server.NeedsPerson)
-	s.Exec("env", "MUSTER_RUN=r7", "muster", "--json", "server", "stop", "--force").Fails(server.NeedsPerson)
+	me("server", "stop", "--force").Fails(api.NeedsPerson)
+	me("trust").Fails(api.NeedsPerson)
+	me("config", "set", "land", "merge").Fails(api.NeedsPerson)
+	s.Exec("env", "MUSTER_RUN=r7", "muster", "--json", "server", "stop", "--force").Fails(api.NeedsPerson)
 	me("pane", "close", "w9:p9").Fails("pane_not_found")
 	if s.JSON("pane", "list").Field("panes.length") != before || s.JSON("collect", "r1").Field("run.outcome") != "running" {
 		t.Fatal("a refused call changed something")
@@ -100,19 +101,19 @@ func TestGuardKeepsGatesForAPerson(t *testing.T) {
 	me("task", "add", "Look", "--manual-check", "It looks right").OK()
 	me("run", "--task", "t1").Exits(4)
 	for _, line := range []string{"task release t1", "task move t1 design", "task move t1 active", "task hold t1 failed", "retry t1", "task edit t1 --check true"} {
-		me(strings.Fields(line)...).Fails(server.NeedsPerson)
+		me(strings.Fields(line)...).Fails(api.NeedsPerson)
 	}
 	s.JSON("task", "release", "t1").OK()
 	if got := me("wait", "t1").Exits(4).Field("task.status"); got != "design" {
 		t.Fatalf("the task is %s", got)
 	}
-	me("task", "move", "t1", "ready").Fails(server.NeedsPerson)
+	me("task", "move", "t1", "ready").Fails(api.NeedsPerson)
 	s.JSON("task", "move", "t1", "ready").OK()
 
 	me("run", "Break"+sandbox.Script("", "finish failed No")).Exits(1)
-	me("task", "move", "t2", "testing").Fails(server.NeedsPerson)
+	me("task", "move", "t2", "testing").Fails(api.NeedsPerson)
 	me("task", "release", "t2").OK()
-	me("questions", "answer", "1", "Yes").Fails(server.NeedsPerson)
+	me("questions", "answer", "1", "Yes").Fails(api.NeedsPerson)
 }
 
 func TestGuardLandsOnlyByTheUsersSetting(t *testing.T) {
@@ -125,7 +126,7 @@ func TestGuardLandsOnlyByTheUsersSetting(t *testing.T) {
 	refused := func(lines ...string) {
 		t.Helper()
 		for _, line := range lines {
-			me(strings.Fields(line)...).Fails(server.NeedsPerson)
+			me(strings.Fields(line)...).Fails(api.NeedsPerson)
 		}
 		if s.Git("rev-parse", "main") != start {
 			t.Fatal("the base moved")

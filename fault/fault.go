@@ -21,6 +21,8 @@ const (
 	Cancelled Code = "cancelled"
 	TooLarge  Code = "too_large"
 	DiskFull  Code = "disk_full"
+	// Confined is what a process that muster confines may not do.
+	Confined Code = "confined"
 )
 
 // Error is a failure that a person or a script can act on.

@@ -13,7 +13,6 @@ import (
 	"muster/internal/api"
 	"muster/internal/config"
 	"muster/internal/project"
-	"muster/internal/server"
 	"muster/internal/session/agents"
 	"muster/roles"
 	"muster/worktree"
@@ -63,13 +62,13 @@ func (c *cli) readSetting(from config.Sources, key string) (setting, error) {
 func (c *cli) requirePerson(ctx context.Context, what string) error {
 	place, inside := detect.Inside(c.env.Get)
 	if c.env.Get("MUSTER_RUN") != "" {
-		return fault.New(server.NeedsPerson, "a run's agent cannot %s", what).WithHint("say in your result what the user should change")
+		return fault.New(api.NeedsPerson, "a run's agent cannot %s", what).WithHint("say in your result what the user should change")
 	}
 	if !inside {
 		return nil
 	}
 	client := &api.Client{Dial: dialSocket(place.Socket), Caller: api.Caller{Pane: place.PaneID, PID: os.Getpid()}}
-	if _, err := api.AsPerson.Call(ctx, client, api.ID{ID: what}); fault.Is(err, server.NeedsPerson) {
+	if _, err := api.AsPerson.Call(ctx, client, api.ID{ID: what}); fault.Is(err, api.NeedsPerson) {
 		return err
 	}
 	return nil // the pane's server may be long gone

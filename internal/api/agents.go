@@ -10,16 +10,16 @@ import (
 
 // Operations on agents. An agent's name, its pane's id and its run's id all name it.
 var (
-	AgentStart   = Op[AgentStartRequest, AgentResult]{Name: "agent.start"}
-	AgentWait    = Op[AgentWaitRequest, AgentResult]{Name: "agent.wait", Repeatable: true}
-	AgentGet     = Op[ID, AgentResult]{Name: "agent.get", Repeatable: true}
-	AgentList    = Op[None, Agents]{Name: "agent.list", Repeatable: true}
-	AgentExplain = Op[ID, Explanation]{Name: "agent.explain", Repeatable: true}
-	AgentStop    = Op[ID, AgentResult]{Name: "agent.stop"}
-	AgentHook    = Op[detect.Hook, None]{Name: "agent.hook"}
+	AgentStart   = Op[AgentStartRequest, AgentResult]{Name: "agent.start", Access: Checked}
+	AgentWait    = Op[AgentWaitRequest, AgentResult]{Name: "agent.wait", Repeatable: true, Access: Anyone}
+	AgentGet     = Op[ID, AgentResult]{Name: "agent.get", Repeatable: true, Access: Anyone}
+	AgentList    = Op[None, Agents]{Name: "agent.list", Repeatable: true, Access: Anyone}
+	AgentExplain = Op[ID, Explanation]{Name: "agent.explain", Repeatable: true, Access: Anyone}
+	AgentStop    = Op[ID, AgentResult]{Name: "agent.stop", Access: Checked}
+	AgentHook    = Op[detect.Hook, None]{Name: "agent.hook", Access: Anyone}
 
 	// AgentPrompt can be repeated because every request carries an ID.
-	AgentPrompt = Op[PromptRequest, AgentResult]{Name: "agent.prompt", Repeatable: true}
+	AgentPrompt = Op[PromptRequest, AgentResult]{Name: "agent.prompt", Repeatable: true, Access: Checked}
 )
 
 // Agent is a recognised process in a pane.

@@ -8,7 +8,7 @@ import (
 )
 
 // Attach opens a live view of the panes. The connection then carries frames: see Frame.
-var Attach = Op[AttachRequest, Attached]{Name: "attach", Repeatable: true}
+var Attach = Op[AttachRequest, Attached]{Name: "attach", Repeatable: true, Access: Unconfined(ForUnconfined("attach, as it could then type into any pane"))}
 
 // AttachRequest says where a client starts, and how much room it has for panes.
 type AttachRequest struct {

@@ -13,15 +13,15 @@ import (
 
 // Operations that say what was done, and at what cost.
 var (
-	SpendToday = Op[None, Spend]{Name: "spend.today", Repeatable: true}
+	SpendToday = Op[None, Spend]{Name: "spend.today", Repeatable: true, Access: Anyone}
 	// AuditReport has usage by day and role, and the failures.
-	AuditReport = Op[AuditRequest, Audit]{Name: "audit.report", Repeatable: true}
+	AuditReport = Op[AuditRequest, Audit]{Name: "audit.report", Repeatable: true, Access: Anyone}
 	// AuditReset starts a new window, and returns the report on the old one. It frees nothing of a cap.
-	AuditReset = Op[None, Audit]{Name: "audit.reset"}
-	History    = Op[Search, Runs]{Name: "history.list", Repeatable: true}
+	AuditReset = Op[None, Audit]{Name: "audit.reset", Access: Anyone}
+	History    = Op[Search, Runs]{Name: "history.list", Repeatable: true, Access: Anyone}
 	// HistoryShow takes a run's id, or a task's for its author's run.
-	HistoryShow = Op[ID, Trail]{Name: "history.show", Repeatable: true}
-	Logs        = Op[LogsRequest, Events]{Name: "logs", Repeatable: true}
+	HistoryShow = Op[ID, Trail]{Name: "history.show", Repeatable: true, Access: Anyone}
+	Logs        = Op[LogsRequest, Events]{Name: "logs", Repeatable: true, Access: Anyone}
 )
 
 // Spend is what unattended runs have used today, and what keeps them waiting.

@@ -7,22 +7,22 @@ import (
 
 // Operations on the board.
 var (
-	TaskAdd     = Op[task.Task, TaskResult]{Name: "task.add", Repeatable: true}
-	TaskShow    = Op[ID, TaskDetail]{Name: "task.show", Repeatable: true}
-	TaskList    = Op[TaskListRequest, Tasks]{Name: "task.list", Repeatable: true}
-	TaskNext    = Op[None, NextResult]{Name: "task.next", Repeatable: true}
-	TaskEdit    = Op[TaskEditRequest, TaskResult]{Name: "task.edit", Repeatable: true}
-	TaskMove    = Op[TaskMoveRequest, TaskResult]{Name: "task.move", Repeatable: true}
-	TaskHold    = Op[TaskHoldRequest, TaskResult]{Name: "task.hold", Repeatable: true}
-	TaskRelease = Op[ID, TaskResult]{Name: "task.release", Repeatable: true}
-	TaskRemove  = Op[ID, TaskResult]{Name: "task.remove"}
+	TaskAdd     = Op[task.Task, TaskResult]{Name: "task.add", Repeatable: true, Access: Anyone}
+	TaskShow    = Op[ID, TaskDetail]{Name: "task.show", Repeatable: true, Access: Anyone}
+	TaskList    = Op[TaskListRequest, Tasks]{Name: "task.list", Repeatable: true, Access: Anyone}
+	TaskNext    = Op[None, NextResult]{Name: "task.next", Repeatable: true, Access: Anyone}
+	TaskEdit    = Op[TaskEditRequest, TaskResult]{Name: "task.edit", Repeatable: true, Access: Checked}
+	TaskMove    = Op[TaskMoveRequest, TaskResult]{Name: "task.move", Repeatable: true, Access: Checked}
+	TaskHold    = Op[TaskHoldRequest, TaskResult]{Name: "task.hold", Repeatable: true, Access: Checked}
+	TaskRelease = Op[ID, TaskResult]{Name: "task.release", Repeatable: true, Access: Checked}
+	TaskRemove  = Op[ID, TaskResult]{Name: "task.remove", Access: Anyone}
 
-	EpicAdd     = Op[task.Epic, EpicResult]{Name: "epic.add", Repeatable: true}
-	EpicList    = Op[TaskListRequest, Epics]{Name: "epic.list", Repeatable: true}
-	EpicShow    = Op[ID, EpicResult]{Name: "epic.show", Repeatable: true}
-	EpicArchive = Op[EpicArchiveRequest, EpicResult]{Name: "epic.archive", Repeatable: true}
+	EpicAdd     = Op[task.Epic, EpicResult]{Name: "epic.add", Repeatable: true, Access: Anyone}
+	EpicList    = Op[TaskListRequest, Epics]{Name: "epic.list", Repeatable: true, Access: Anyone}
+	EpicShow    = Op[ID, EpicResult]{Name: "epic.show", Repeatable: true, Access: Anyone}
+	EpicArchive = Op[EpicArchiveRequest, EpicResult]{Name: "epic.archive", Repeatable: true, Access: Anyone}
 
-	Import = Op[ImportRequest, Imported]{Name: "import", Repeatable: true}
+	Import = Op[ImportRequest, Imported]{Name: "import", Repeatable: true, Access: Anyone}
 )
 
 // TaskResult is one task.

@@ -17,8 +17,8 @@ import (
 )
 
 var (
-	once  = api.Op[api.ID, api.Caller]{Name: "once"}
-	again = api.Op[api.ID, api.Caller]{Name: "again", Repeatable: true}
+	once  = api.Op[api.ID, api.Caller]{Name: "once", Access: api.Anyone}
+	again = api.Op[api.ID, api.Caller]{Name: "again", Repeatable: true, Access: api.Anyone}
 )
 
 // listen serves each connection, counted from 1, and returns a client.

@@ -35,6 +35,8 @@ type Client struct {
 // Op is one operation, with the types of its request and result.
 type Op[Req, Res any] struct {
 	Name string
+	// Access says who may call it, and is required.
+	Access Access
 	// Repeatable operations are sent again if the server dies during the call.
 	Repeatable bool
 	// AnyVersion operations never change, so that a new client can find and replace an old server.

@@ -1,7 +1,7 @@
 package api
 
 // EvidenceAdd records what somebody saw. It passes no gate: only muster's own checks do.
-var EvidenceAdd = Op[EvidenceRequest, TaskResult]{Name: "evidence.add"}
+var EvidenceAdd = Op[EvidenceRequest, TaskResult]{Name: "evidence.add", Access: Anyone}
 
 // EvidenceRequest is an observation about a task.
 type EvidenceRequest struct {

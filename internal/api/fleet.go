@@ -13,28 +13,28 @@ import (
 // Operations on the unattended fleet.
 var (
 	// FleetStart turns the fleet on. If it is on, it takes the new choices.
-	FleetStart = Op[FleetStartRequest, Fleet]{Name: "fleet.start", Repeatable: true}
+	FleetStart = Op[FleetStartRequest, Fleet]{Name: "fleet.start", Repeatable: true, Access: PersonOnly("start the fleet")}
 	// FleetStatus reads the fleet as it is. Watch returns whenever that changes.
-	FleetStatus  = Op[None, Fleet]{Name: "fleet.status", Repeatable: true}
-	FleetControl = Op[FleetControlRequest, Fleet]{Name: "fleet.control", Repeatable: true}
+	FleetStatus  = Op[None, Fleet]{Name: "fleet.status", Repeatable: true, Access: Anyone}
+	FleetControl = Op[FleetControlRequest, Fleet]{Name: "fleet.control", Repeatable: true, Access: PersonOnly("steer the fleet")}
 	// FleetFollow returns as soon as there are new events, or the fleet is off.
-	FleetFollow = Op[FleetCursor, FleetProgress]{Name: "fleet.follow", Repeatable: true}
+	FleetFollow = Op[FleetCursor, FleetProgress]{Name: "fleet.follow", Repeatable: true, Access: Anyone}
 
-	RoleList = Op[None, Roles]{Name: "role.list", Repeatable: true}
-	RoleShow = Op[ID, RoleDetail]{Name: "role.show", Repeatable: true}
+	RoleList = Op[None, Roles]{Name: "role.list", Repeatable: true, Access: Anyone}
+	RoleShow = Op[ID, RoleDetail]{Name: "role.show", Repeatable: true, Access: Anyone}
 
-	// RequestAdd queues a person's request, by default for the director.
-	RequestAdd    = Op[NewRequest, RequestResult]{Name: "request.add"}
-	RequestEdit   = Op[RequestEditRequest, RequestResult]{Name: "request.edit", Repeatable: true}
-	RequestCancel = Op[ID, RequestResult]{Name: "request.cancel"}
+	// RequestAdd queues a person's request, by default for the director, who takes it for the owner's own word.
+	RequestAdd    = Op[NewRequest, RequestResult]{Name: "request.add", Access: PersonOnly("queue a prompt in the user's name")}
+	RequestEdit   = Op[RequestEditRequest, RequestResult]{Name: "request.edit", Repeatable: true, Access: PersonOnly("change the user's prompt")}
+	RequestCancel = Op[ID, RequestResult]{Name: "request.cancel", Access: PersonOnly("cancel the user's prompt")}
 	// FileTask makes a task from text for a role, such as bugfix or plan, and wakes the role.
-	FileTask = Op[FileTaskRequest, FiledTask]{Name: "task.file", Repeatable: true}
+	FileTask = Op[FileTaskRequest, FiledTask]{Name: "task.file", Repeatable: true, Access: Anyone}
 
 	// Triage returns once the inbox has been turned into tasks.
-	Triage  = Op[Options, Triaged]{Name: "triage", Repeatable: true}
-	Reclaim = Op[ReclaimRequest, Reclaimed]{Name: "reclaim", Repeatable: true}
+	Triage  = Op[Options, Triaged]{Name: "triage", Repeatable: true, Access: Checked}
+	Reclaim = Op[ReclaimRequest, Reclaimed]{Name: "reclaim", Repeatable: true, Access: Anyone}
 	// BoardInit stores a project's brief, inbox and first task, each only if it has none.
-	BoardInit = Op[BoardInitRequest, BoardInitialised]{Name: "board.init", Repeatable: true}
+	BoardInit = Op[BoardInitRequest, BoardInitialised]{Name: "board.init", Repeatable: true, Access: Anyone}
 )
 
 // FleetStartRequest holds the choices for one spell of the fleet.

@@ -8,23 +8,23 @@ import (
 
 // Operations on workspaces, tabs and panes.
 var (
-	WorkspaceCreate = Op[CreateRequest, Created]{Name: "workspace.create"}
-	WorkspaceList   = Op[None, Workspaces]{Name: "workspace.list", Repeatable: true}
-	WorkspaceClose  = Op[ID, Closed]{Name: "workspace.close"}
+	WorkspaceCreate = Op[CreateRequest, Created]{Name: "workspace.create", Access: Checked}
+	WorkspaceList   = Op[None, Workspaces]{Name: "workspace.list", Repeatable: true, Access: Anyone}
+	WorkspaceClose  = Op[ID, Closed]{Name: "workspace.close", Access: Checked}
 
-	TabCreate = Op[CreateRequest, Created]{Name: "tab.create"}
-	TabList   = Op[ID, Tabs]{Name: "tab.list", Repeatable: true}
-	TabClose  = Op[ID, Closed]{Name: "tab.close"}
+	TabCreate = Op[CreateRequest, Created]{Name: "tab.create", Access: Anyone}
+	TabList   = Op[ID, Tabs]{Name: "tab.list", Repeatable: true, Access: Anyone}
+	TabClose  = Op[ID, Closed]{Name: "tab.close", Access: Checked}
 
-	PaneSplit      = Op[SplitRequest, PaneResult]{Name: "pane.split"}
-	PaneList       = Op[ID, Panes]{Name: "pane.list", Repeatable: true}
-	PaneLayout     = Op[ID, LayoutResult]{Name: "pane.layout", Repeatable: true}
-	PaneProcesses  = Op[ID, ProcessResult]{Name: "pane.process_info", Repeatable: true}
-	PaneClose      = Op[ID, Closed]{Name: "pane.close"}
-	PaneFocus      = Op[ID, PaneResult]{Name: "pane.focus", Repeatable: true}
-	PaneSend       = Op[SendRequest, PaneResult]{Name: "pane.send"}
-	PaneRead       = Op[ReadRequest, Text]{Name: "pane.read", Repeatable: true}
-	PaneWaitOutput = Op[WaitOutputRequest, Match]{Name: "pane.wait_output", Repeatable: true}
+	PaneSplit      = Op[SplitRequest, PaneResult]{Name: "pane.split", Access: Anyone}
+	PaneList       = Op[ID, Panes]{Name: "pane.list", Repeatable: true, Access: Anyone}
+	PaneLayout     = Op[ID, LayoutResult]{Name: "pane.layout", Repeatable: true, Access: Anyone}
+	PaneProcesses  = Op[ID, ProcessResult]{Name: "pane.process_info", Repeatable: true, Access: Anyone}
+	PaneClose      = Op[ID, Closed]{Name: "pane.close", Access: Checked}
+	PaneFocus      = Op[ID, PaneResult]{Name: "pane.focus", Repeatable: true, Access: Anyone}
+	PaneSend       = Op[SendRequest, PaneResult]{Name: "pane.send", Access: Checked}
+	PaneRead       = Op[ReadRequest, Text]{Name: "pane.read", Repeatable: true, Access: Anyone}
+	PaneWaitOutput = Op[WaitOutputRequest, Match]{Name: "pane.wait_output", Repeatable: true, Access: Anyone}
 )
 
 // ID names one thing. Where a pane is wanted, an agent's name serves too, and

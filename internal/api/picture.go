@@ -3,7 +3,7 @@ package api
 import "muster/panes/screen"
 
 // PaneWatch returns a pane's visible screen once it differs from the one that the caller has.
-var PaneWatch = Op[PictureRequest, Picture]{Name: "pane.watch", Repeatable: true}
+var PaneWatch = Op[PictureRequest, Picture]{Name: "pane.watch", Repeatable: true, Access: Anyone}
 
 // PictureRequest names a pane, and the picture of it that the caller has, if any.
 type PictureRequest struct {

@@ -1,7 +1,7 @@
 package api
 
 // ProjectList lists the servers that run on the same machine as the one asked.
-var ProjectList = Op[None, Projects]{Name: "project.list", Repeatable: true}
+var ProjectList = Op[None, Projects]{Name: "project.list", Repeatable: true, Access: Anyone}
 
 // Projects lists projects, those that need a person first.
 type Projects struct {

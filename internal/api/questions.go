@@ -4,9 +4,9 @@ import "muster/internal/work/question"
 
 // Operations on agents' questions.
 var (
-	QuestionList = Op[QuestionFilter, Questions]{Name: "question.list", Repeatable: true}
+	QuestionList = Op[QuestionFilter, Questions]{Name: "question.list", Repeatable: true, Access: Anyone}
 	// QuestionAnswer records an answer, and takes it to the work that it bears on.
-	QuestionAnswer = Op[AnswerRequest, Answered]{Name: "question.answer"}
+	QuestionAnswer = Op[AnswerRequest, Answered]{Name: "question.answer", Access: PersonOnly("answer a question that was put to a person")}
 )
 
 // QuestionFilter asks for the open questions or, with All, for those that are settled too.

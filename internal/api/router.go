@@ -20,6 +20,8 @@ const (
 
 // Router serves calls. Register every operation before serving.
 type Router struct {
+	// Guarded tells agents and scripts from people. If it is nil, every caller is a person.
+	Guarded func(Caller) bool
 	// VetOptions, if set, may refuse any request that embeds Options, whatever its operation.
 	VetOptions func(Caller, Options) error
 	// Complete, if set, fills in what the server knows of a caller.
@@ -39,7 +41,10 @@ type Router struct {
 func (r *Router) Hush() { r.hushed.Store(true) }
 
 type route struct {
+	access     Access
 	anyVersion bool
+	// hasOptions is set if the request embeds Options.
+	hasOptions bool
 	serve      func(context.Context, request, *Stream)
 }
 
@@ -52,12 +57,23 @@ func Handle[Req, Res any](r *Router, op Op[Req, Res], perform func(context.Conte
 			_, _ = io.Copy(io.Discard, stream)
 			cancel()
 		}()
-		guard, guarded := r.guards[op.Name].(Guard[Req, Res])
-		if !guarded {
-			guard = func(_ context.Context, _ Caller, req Req, next func(Req) (Res, error)) (Res, error) { return next(req) }
-		}
-		if res, err := guard(ctx, caller, req, func(req Req) (Res, error) { return perform(ctx, caller, req) }); err == nil || !r.hushed.Load() {
+		if res, err := pass(ctx, r, op, caller, req, func(req Req) (Res, error) { return perform(ctx, caller, req) }); err == nil || !r.hushed.Load() {
 			respond(stream, res, err)
+		}
+	})
+}
+
+// HandleStream registers an operation that keeps its connection: after a
+// successful response, the function that open returned runs until it is done.
+func HandleStream[Req, Res any](r *Router, op Op[Req, Res], open func(context.Context, Caller, Req) (Res, func(*Stream), error)) {
+	add(r, op, func(ctx context.Context, caller Caller, req Req, stream *Stream) {
+		var follow func(*Stream)
+		res, err := pass(ctx, r, op, caller, req, func(req Req) (res Res, err error) {
+			res, follow, err = open(ctx, caller, req)
+			return res, err
+		})
+		if respond(stream, res, err); err == nil && follow != nil {
+			follow(stream)
 		}
 	})
 }
@@ -65,31 +81,55 @@ func Handle[Req, Res any](r *Router, op Op[Req, Res], perform func(context.Conte
 // Guard stands before an operation, which happens only if it calls next.
 type Guard[Req, Res any] func(ctx context.Context, caller Caller, req Req, next func(Req) (Res, error)) (Res, error)
 
-// Intercept puts a guard before whatever Handle registers for op.
+// Intercept gives a Checked operation its one guard. It panics at any other use.
 func Intercept[Req, Res any](r *Router, op Op[Req, Res], guard Guard[Req, Res]) {
+	if op.Access != Checked || r.guards[op.Name] != nil {
+		panic("api: " + op.Name + " is not declared Checked, or has a guard already")
+	}
 	if r.guards == nil {
 		r.guards = map[string]any{}
 	}
 	r.guards[op.Name] = guard
 }
 
-// HandleStream registers an operation that keeps its connection: after a
-// successful response, the function that open returned runs until it is done.
-func HandleStream[Req, Res any](r *Router, op Op[Req, Res], open func(context.Context, Caller, Req) (Res, func(*Stream), error)) {
-	add(r, op, func(ctx context.Context, caller Caller, req Req, stream *Stream) {
-		res, follow, err := open(ctx, caller, req)
-		respond(stream, res, err)
-		if err == nil {
-			follow(stream)
+// pass calls perform if the caller gets past the operation's access and guard.
+func pass[Req, Res any](ctx context.Context, r *Router, op Op[Req, Res], caller Caller, req Req, perform func(Req) (Res, error)) (none Res, _ error) {
+	if with, ok := any(req).(withOptions); ok && r.VetOptions != nil {
+		if err := r.VetOptions(caller, with.options()); err != nil {
+			return none, err
 		}
-	})
+	}
+	if err := op.Access.refuses(caller, r.Guarded); err != nil {
+		return none, err
+	}
+	if guard := r.guards[op.Name]; guard != nil {
+		return guard.(Guard[Req, Res])(ctx, caller, req, perform)
+	}
+	return perform(req)
+}
+
+// Audit returns each routed operation's access, or an error if the router would not enforce one as declared.
+func (r *Router) Audit() (map[string]Access, error) {
+	all := map[string]Access{}
+	for name, route := range r.routes {
+		vetted := route.hasOptions && r.VetOptions != nil
+		if route.access == Checked && r.guards[name] == nil && !vetted || route.access.who == person && r.Guarded == nil || route.access == Anyone && vetted {
+			return nil, fault.New(fault.Internal, "a bug in muster: the guards of %s do not match its access, which is %s", name, route.access)
+		}
+		all[name] = route.access
+	}
+	return all, nil
 }
 
 func add[Req, Res any](r *Router, op Op[Req, Res], serve func(context.Context, Caller, Req, *Stream)) {
+	if op.Access.who == "" {
+		panic("api: " + op.Name + " does not declare who may call it")
+	}
 	if r.routes == nil {
 		r.routes = map[string]route{}
 	}
-	r.routes[op.Name] = route{op.AnyVersion, func(ctx context.Context, call request, stream *Stream) {
+	_, hasOptions := any(new(Req)).(withOptions)
+	r.routes[op.Name] = route{op.Access, op.AnyVersion, hasOptions, func(ctx context.Context, call request, stream *Stream) {
 		var req Req
 		if err := json.Unmarshal(call.Body, &req); err != nil {
 			refuse(stream, fault.New(fault.Usage, "malformed %s request: %w", op.Name, err))
@@ -98,15 +138,11 @@ func add[Req, Res any](r *Router, op Op[Req, Res], serve func(context.Context, C
 		if r.Complete != nil {
 			call.Caller = r.Complete(call.Caller)
 		}
-		if chooser, ok := any(req).(interface{ options() Options }); ok && r.VetOptions != nil {
-			if err := r.VetOptions(call.Caller, chooser.options()); err != nil {
-				refuse(stream, err)
-				return
-			}
-		}
 		serve(ctx, call.Caller, req, stream)
 	}}
 }
+
+type withOptions interface{ options() Options }
 
 func (o Options) options() Options { return o }
 

@@ -8,16 +8,16 @@ import (
 // Operations on seats, and on the work that got less than it asked of one.
 var (
 	// SeatsList resolves every seat at every tier.
-	SeatsList    = Op[SeatRequest, Seats]{Name: "seats.list", Repeatable: true}
-	SeatsResolve = Op[SeatRequest, Seat]{Name: "seats.resolve", Repeatable: true}
+	SeatsList    = Op[SeatRequest, Seats]{Name: "seats.list", Repeatable: true, Access: Checked}
+	SeatsResolve = Op[SeatRequest, Seat]{Name: "seats.resolve", Repeatable: true, Access: Checked}
 	// SeatsLint fails, with every problem in its message, if there is any.
-	SeatsLint = Op[None, None]{Name: "seats.lint", Repeatable: true}
+	SeatsLint = Op[None, None]{Name: "seats.lint", Repeatable: true, Access: Anyone}
 
-	DowngradeList = Op[DowngradeFilter, Downgrades]{Name: "downgrade.list", Repeatable: true}
-	DowngradeFlag = Op[FlagRequest, DowngradeResult]{Name: "downgrade.flag", Repeatable: true}
-	DowngradeSet  = Op[DowngradeChange, DowngradeResult]{Name: "downgrade.set", Repeatable: true}
+	DowngradeList = Op[DowngradeFilter, Downgrades]{Name: "downgrade.list", Repeatable: true, Access: Anyone}
+	DowngradeFlag = Op[FlagRequest, DowngradeResult]{Name: "downgrade.flag", Repeatable: true, Access: Anyone}
+	DowngradeSet  = Op[DowngradeChange, DowngradeResult]{Name: "downgrade.set", Repeatable: true, Access: Anyone}
 	// DowngradeRerun starts a new task that does the work again.
-	DowngradeRerun = Op[RerunRequest, Cursor]{Name: "downgrade.rerun"}
+	DowngradeRerun = Op[RerunRequest, Cursor]{Name: "downgrade.rerun", Access: Checked}
 )
 
 // SeatRequest asks who would sit in a seat, given a run's options.

@@ -2,16 +2,16 @@ package api
 
 // Operations on the server itself.
 var (
-	ServerStatus  = Op[None, Server]{Name: "server.status", Repeatable: true, AnyVersion: true}
-	ServerStart   = Op[None, Server]{Name: "server.start", Repeatable: true}
-	ServerStop    = Op[StopRequest, Server]{Name: "server.stop", AnyVersion: true}
-	ServerRestart = Op[RestartRequest, Server]{Name: "server.restart", AnyVersion: true}
+	ServerStatus  = Op[None, Server]{Name: "server.status", Repeatable: true, AnyVersion: true, Access: Anyone}
+	ServerStart   = Op[None, Server]{Name: "server.start", Repeatable: true, Access: Anyone}
+	ServerStop    = Op[StopRequest, Server]{Name: "server.stop", AnyVersion: true, Access: PersonOnly("stop the server, which would end every pane")}
+	ServerRestart = Op[RestartRequest, Server]{Name: "server.restart", AnyVersion: true, Access: Unconfined(ErrConfined)}
 
 	// AsPerson fails unless the caller is a person, who may do what the ID says.
-	AsPerson = Op[ID, None]{Name: "server.as_person", Repeatable: true}
+	AsPerson = Op[ID, None]{Name: "server.as_person", Repeatable: true, Access: Checked}
 
 	// Watch returns the overview once it differs from the one that the caller has.
-	Watch = Op[WatchRequest, Overview]{Name: "server.watch", Repeatable: true}
+	Watch = Op[WatchRequest, Overview]{Name: "server.watch", Repeatable: true, Access: Anyone}
 )
 
 // Server describes a server process.

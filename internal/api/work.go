@@ -14,23 +14,23 @@ import (
 // Operations that start, follow and steer runs.
 var (
 	// WorkPreview changes nothing: it checks a request, and says what it would do.
-	WorkPreview = Op[WorkRequest, Preview]{Name: "work.preview", Repeatable: true}
-	WorkStart   = Op[WorkRequest, Cursor]{Name: "work.start", Repeatable: true}
+	WorkPreview = Op[WorkRequest, Preview]{Name: "work.preview", Repeatable: true, Access: Checked}
+	WorkStart   = Op[WorkRequest, Cursor]{Name: "work.start", Repeatable: true, Access: Checked}
 	// WorkFollow returns as soon as there are new events, or the wait is over.
-	WorkFollow = Op[FollowRequest, Progress]{Name: "work.follow", Repeatable: true}
-	WorkReport = Op[TaskIDs, Report]{Name: "work.report", Repeatable: true}
+	WorkFollow = Op[FollowRequest, Progress]{Name: "work.follow", Repeatable: true, Access: Anyone}
+	WorkReport = Op[TaskIDs, Report]{Name: "work.report", Repeatable: true, Access: Anyone}
 	// WorkStop ends the tasks' agents and landings. Asking for the tasks again resumes them.
-	WorkStop    = Op[TaskIDs, Report]{Name: "work.stop", Repeatable: true}
-	WorkRetry   = Op[RetryRequest, Cursor]{Name: "work.retry"}
-	WorkDiscard = Op[ID, TaskResult]{Name: "work.discard", Repeatable: true}
-	WorkLand    = Op[LandRequest, Cursor]{Name: "work.land", Repeatable: true}
-	WorkDiff    = Op[DiffRequest, Diff]{Name: "work.diff", Repeatable: true}
+	WorkStop    = Op[TaskIDs, Report]{Name: "work.stop", Repeatable: true, Access: Checked}
+	WorkRetry   = Op[RetryRequest, Cursor]{Name: "work.retry", Access: Checked}
+	WorkDiscard = Op[ID, TaskResult]{Name: "work.discard", Repeatable: true, Access: Checked}
+	WorkLand    = Op[LandRequest, Cursor]{Name: "work.land", Repeatable: true, Access: Checked}
+	WorkDiff    = Op[DiffRequest, Diff]{Name: "work.diff", Repeatable: true, Access: Anyone}
 
-	RunWait    = Op[RunWaitRequest, RunResult]{Name: "run.wait", Repeatable: true}
-	RunCollect = Op[ID, RunResult]{Name: "run.collect", Repeatable: true}
-	RunCancel  = Op[ID, RunResult]{Name: "run.cancel", Repeatable: true}
+	RunWait    = Op[RunWaitRequest, RunResult]{Name: "run.wait", Repeatable: true, Access: Anyone}
+	RunCollect = Op[ID, RunResult]{Name: "run.collect", Repeatable: true, Access: Anyone}
+	RunCancel  = Op[ID, RunResult]{Name: "run.cancel", Repeatable: true, Access: Checked}
 	// RunSeen records that a person has looked at a finished run.
-	RunSeen = Op[ID, None]{Name: "run.seen", Repeatable: true}
+	RunSeen = Op[ID, None]{Name: "run.seen", Repeatable: true, Access: Anyone}
 )
 
 // Options are the choices for a set of tasks. What is unset comes from the settings.

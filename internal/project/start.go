@@ -15,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"muster/fault"
+	"muster/internal/api"
 	"muster/panes"
 	"muster/panes/peer"
 	"muster/worktree"
@@ -25,13 +26,6 @@ const (
 	NotRunning  fault.Code = "server_not_running"
 	StartFailed fault.Code = "server_start_failed"
 )
-
-// Confined is the code of what a process that muster confines may not do.
-const Confined fault.Code = "confined"
-
-// ErrConfined keeps a server, with every pane that it would start, out of an agent's confinement.
-var ErrConfined = fault.New(Confined, "a process that muster confines cannot start or replace a server").
-	WithHint("leave it to the user, who can run muster at a prompt of their own")
 
 const (
 	startBound    = 30 * time.Second
@@ -95,7 +89,7 @@ func (p Project) connect(ctx context.Context) (net.Conn, error) {
 		if conn, err := Redial(ctx, p.Socket()); !fault.Is(err, NotRunning) {
 			return conn, err
 		}
-		return nil, ErrConfined
+		return nil, api.ErrConfined
 	}
 	ctx, cancel := context.WithTimeout(ctx, startBound)
 	defer cancel()

@@ -50,9 +50,6 @@ func (s *server) startAgent(ctx context.Context, caller api.Caller, req api.Agen
 		Name: req.Name, Kind: req.Kind, Dir: caller.Abs(req.Cwd), Model: req.Model,
 		Permissions: cmp.Or(req.Permissions, settings.Permissions), Args: req.Args,
 	}
-	if err := mayPermit(caller, req.Permissions); err != nil {
-		return api.AgentResult{}, err
-	}
 	if profile.Kind == "" {
 		if profile.Kind, err = agents.DefaultKind(settings, env); err != nil {
 			return api.AgentResult{}, err
@@ -73,7 +70,7 @@ func (s *server) startAgent(ctx context.Context, caller api.Caller, req api.Agen
 	var m *agents.Member
 	if req.Pane == "" {
 		m, err = s.roster.Start(profile, place, env)
-	} else if err = s.mayDrive(caller, req.Pane); err == nil {
+	} else {
 		m, err = s.roster.StartInShell(ctx, profile, req.Pane)
 	}
 	if err != nil {
@@ -83,14 +80,18 @@ func (s *server) startAgent(ctx context.Context, caller api.Caller, req api.Agen
 	if err == nil {
 		err = agent.Ready(ctx)
 	}
-	return api.AgentResult{Agent: m.Describe()}, err
+	// An agent that is not ready is an error, but is left running.
+	started := m.Describe()
+	if req.Pane == "" {
+		s.credit(caller, started.PaneID)
+	} else {
+		s.credit(caller, agentKey(started.PaneID, started.Name))
+	}
+	return api.AgentResult{Agent: started}, err
 }
 
-func (s *server) prompt(ctx context.Context, caller api.Caller, req api.PromptRequest) (api.AgentResult, error) {
+func (s *server) prompt(ctx context.Context, _ api.Caller, req api.PromptRequest) (api.AgentResult, error) {
 	m, err := s.roster.Find(req.Name)
-	if err == nil {
-		err = s.mayDrive(caller, m.Profile().Pane)
-	}
 	if err != nil {
 		return api.AgentResult{}, err
 	}

@@ -26,9 +26,6 @@ func (s *server) routeAttach(r *api.Router) {
 		},
 	})
 	api.HandleStream(r, api.Attach, func(ctx context.Context, caller api.Caller, req api.AttachRequest) (api.Attached, func(*api.Stream), error) {
-		if caller.Env.Confined() {
-			return api.Attached{}, nil, confined("attach, as it could then type into any pane")
-		}
 		v, err := s.viewers.Attach(caller, req)
 		if err != nil {
 			return api.Attached{}, nil, err

@@ -18,7 +18,7 @@ func (s *server) routeBooks(r *api.Router) {
 	routeTo(s, r, theBooks, api.DowngradeList, (*accounts.Books).Downgrades)
 	routeTo(s, r, theBooks, api.DowngradeFlag, (*accounts.Books).Flag)
 	routeTo(s, r, theBooks, api.DowngradeSet, (*accounts.Books).SetDowngrade)
-	route(s, r, api.DowngradeRerun, (*work.Engine).Rerun)
+	routeStart(s, r, api.DowngradeRerun, (*work.Engine).Rerun)
 
 	routeTo(s, r, theSeats, api.SeatsList, seats.Desk.ListSeats)
 	routeTo(s, r, theSeats, api.SeatsResolve, seats.Desk.ResolveSeat)

@@ -25,6 +25,7 @@ func (s *server) routeControl(r *api.Router) {
 	})
 	api.Handle(r, api.ServerStop, s.stop)
 	api.Handle(r, api.ServerRestart, s.restart)
+	api.Handle(r, api.AsPerson, func(context.Context, api.Caller, api.ID) (api.None, error) { return api.None{}, nil })
 	api.Handle(r, api.Watch, s.watch)
 	api.Handle(r, api.ProjectList, func(ctx context.Context, caller api.Caller, _ api.None) (api.Projects, error) {
 		return project.Survey(ctx, caller.Env)
@@ -64,9 +65,6 @@ func (s *server) stop(ctx context.Context, _ api.Caller, req api.StopRequest) (a
 }
 
 func (s *server) restart(ctx context.Context, caller api.Caller, req api.RestartRequest) (api.Server, error) {
-	if caller.Env.Confined() {
-		return api.Server{}, project.ErrConfined
-	}
 	if _, err := panes.LookPath(req.Binary, "/", caller.Env); err != nil {
 		return api.Server{}, err
 	}

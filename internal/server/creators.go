@@ -1,13 +1,17 @@
 package server
 
 import (
+	"context"
 	"log/slog"
 	"slices"
 	"strings"
 
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/board/task"
+	"muster/internal/session/mux"
 	"muster/internal/store"
+	"muster/internal/work"
 )
 
 // outside is the identity that all agents outside any pane share.
@@ -45,6 +49,35 @@ func (s *server) credit(caller api.Caller, things ...string) {
 	if err != nil {
 		slog.Error("cannot record a creator", "error", err)
 	}
+}
+
+// openAs is open for an operation, which credits the caller with the pane.
+func (s *server) openAs(caller api.Caller, place mux.Place, program api.Program) (api.Created, error) {
+	made, err := s.open(caller, place, program)
+	if err == nil && identity(caller) != "" {
+		s.credit(caller, made.RootPane.ID)
+	}
+	return made, err
+}
+
+// routeStart routes an operation that sets tasks going, and credits the caller with those that were at rest.
+func routeStart[Req any](s *server, r *api.Router, op api.Op[Req, api.Cursor], start func(*work.Engine, context.Context, api.Caller, Req) (api.Cursor, error)) {
+	route(s, r, op, func(engine *work.Engine, ctx context.Context, caller api.Caller, req Req) (api.Cursor, error) {
+		// Asking for a task that is finished or under way starts nothing.
+		going := map[string]bool{}
+		for _, w := range engine.Monitor.Work() {
+			going[w.Task] = w.Phase != api.Parked || w.Status == task.Ready
+		}
+		cursor, err := start(engine, ctx, caller, req)
+		var started []string
+		for _, id := range cursor.Tasks {
+			if !going[id] {
+				started = append(started, taskKey(id))
+			}
+		}
+		s.credit(caller, started...)
+		return cursor, err
+	})
 }
 
 // forgetPanes drops every record that names a pane. With no panes left, their ids

@@ -21,13 +21,6 @@ func (s *server) routeFleet(r *api.Router) {
 	fleetRoute(s, r, api.Triage, (*fleet.Fleet).Triage)
 	fleetRoute(s, r, api.Reclaim, (*fleet.Fleet).Reclaim)
 	fleetRoute(s, r, api.BoardInit, (*fleet.Fleet).InitBoard)
-
-	// The director takes a prompt for the owner's own word.
-	reserve(s, r, api.FleetStart, "start the fleet")
-	reserve(s, r, api.FleetControl, "steer the fleet")
-	reserve(s, r, api.RequestAdd, "queue a prompt in the user's name")
-	reserve(s, r, api.RequestEdit, "change the user's prompt")
-	reserve(s, r, api.RequestCancel, "cancel the user's prompt")
 }
 
 func fleetRoute[Req, Res any](s *server, r *api.Router, op api.Op[Req, Res], perform func(*fleet.Fleet, context.Context, api.Caller, Req) (Res, error)) {

@@ -12,48 +12,32 @@ import (
 // deciding what is a person's to decide. They stop mistakes, and are no sandbox:
 // a caller says for itself where it runs.
 
-// Codes of the guards.
-const (
-	NotCreator  fault.Code = "not_creator"
-	NeedsPerson fault.Code = "needs_person"
-)
+// NotCreator is the code of ending what another started.
+const NotCreator fault.Code = "not_creator"
 
+// routeGuards gives a guard to each operation that is declared api.Checked.
 func (s *server) routeGuards(r *api.Router) {
-	r.Complete = s.withUsersEnv
-	reserve(s, r, api.ServerStop, "stop the server, which would end every pane")
-	reserve(s, r, api.QuestionAnswer, "answer a question that was put to a person")
-	api.Handle(r, api.AsPerson, func(_ context.Context, caller api.Caller, what api.ID) (api.None, error) {
-		if s.guarded(caller) {
-			return api.None{}, reserved(what.ID)
-		}
-		return api.None{}, nil
-	})
+	r.Complete, r.Guarded, r.VetOptions = s.withUsersEnv, s.guarded, s.vetOptions
+	vet(s, r, api.AsPerson, func(_ context.Context, _ api.Caller, what api.ID) error { return api.ForPerson(what.ID) })
+	s.guardConfined(r)
 	s.guardPanes(r)
-	if s.engine != nil {
-		s.guardTasks(r)
-	}
+	s.guardTasks(r)
 }
 
 // vet has check pass each call of op from a caller that is guarded.
 func vet[Req, Res any](s *server, r *api.Router, op api.Op[Req, Res], check func(context.Context, api.Caller, Req) error) {
+	vetIf(s.guarded, r, op, check)
+}
+
+func vetIf[Req, Res any](applies func(api.Caller) bool, r *api.Router, op api.Op[Req, Res], check func(context.Context, api.Caller, Req) error) {
 	api.Intercept(r, op, func(ctx context.Context, caller api.Caller, req Req, next func(Req) (Res, error)) (none Res, _ error) {
-		if s.guarded(caller) {
+		if applies(caller) {
 			if err := check(ctx, caller, req); err != nil {
 				return none, err
 			}
 		}
 		return next(req)
 	})
-}
-
-// reserve keeps an operation for people.
-func reserve[Req, Res any](s *server, r *api.Router, op api.Op[Req, Res], what string) {
-	vet(s, r, op, func(context.Context, api.Caller, Req) error { return reserved(what) })
-}
-
-func reserved(what string) error {
-	return fault.New(NeedsPerson, "an agent, or a script inside a pane, cannot %s", what).
-		WithHint("leave it to the user, who can type this at a prompt of their own")
 }
 
 // guarded is true of an agent's front end, and of everything inside a pane but
@@ -78,21 +62,6 @@ func (t *typists) isPerson(pane string) bool {
 }
 
 func (s *server) guardPanes(r *api.Router) {
-	rootPane := func(made api.Created) string { return made.RootPane.ID }
-	creates(s, r, api.WorkspaceCreate, rootPane)
-	creates(s, r, api.TabCreate, rootPane)
-	creates(s, r, api.PaneSplit, func(made api.PaneResult) string { return made.Pane.ID })
-	api.Intercept(r, api.AgentStart, func(_ context.Context, caller api.Caller, req api.AgentStartRequest, next func(api.AgentStartRequest) (api.AgentResult, error)) (api.AgentResult, error) {
-		// An agent that is not ready is an error, but is left running.
-		started, err := next(req)
-		if a := started.Agent; a.PaneID != "" && req.Pane == "" {
-			s.credit(caller, a.PaneID)
-		} else if a.PaneID != "" {
-			s.credit(caller, agentKey(a.PaneID, a.Name))
-		}
-		return started, err
-	})
-
 	vet(s, r, api.PaneClose, func(_ context.Context, caller api.Caller, id api.ID) error {
 		pane, err := s.mux.Pane(s.paneID(id.ID))
 		if err != nil {
@@ -115,17 +84,6 @@ func (s *server) guardPanes(r *api.Router) {
 			return notCreator("agent", p.Name)
 		}
 		return nil
-	})
-}
-
-// creates credits the caller with the pane that op makes.
-func creates[Req, Res any](s *server, r *api.Router, op api.Op[Req, Res], pane func(Res) string) {
-	api.Intercept(r, op, func(_ context.Context, caller api.Caller, req Req, next func(Req) (Res, error)) (Res, error) {
-		made, err := next(req)
-		if err == nil && identity(caller) != "" {
-			s.credit(caller, pane(made))
-		}
-		return made, err
 	})
 }
 

@@ -13,19 +13,21 @@ import (
 	"muster/worktree"
 )
 
-func (s *server) guardTasks(r *api.Router) {
-	r.VetOptions = func(caller api.Caller, options api.Options) error {
-		if err := mayPermit(caller, options.Permissions); err != nil || !s.guarded(caller) {
-			return err
-		}
-		return s.mayLand(caller, options.Land, options.Push)
+func (s *server) vetOptions(caller api.Caller, options api.Options) error {
+	if s.engine == nil {
+		return nil // the operation says why
 	}
-	starts(s, r, api.WorkStart, nil)
-	starts(s, r, api.DowngradeRerun, nil)
-	starts(s, r, api.WorkRetry, func(ctx context.Context, caller api.Caller, req api.RetryRequest) error {
+	if err := mayPermit(caller, options.Permissions); err != nil || !s.guarded(caller) {
+		return err
+	}
+	return s.mayLand(caller, options.Land, options.Push)
+}
+
+func (s *server) guardTasks(r *api.Router) {
+	vet(s, r, api.WorkLand, s.vetLanding)
+	vet(s, r, api.WorkRetry, func(ctx context.Context, caller api.Caller, req api.RetryRequest) error {
 		return s.onTask(ctx, caller, req.Task, mayLiftHold)
 	})
-	starts(s, r, api.WorkLand, s.vetLanding)
 
 	mayEnd := func(ctx context.Context, caller api.Caller, id api.ID) error {
 		return s.onTask(ctx, caller, id.ID, func(d api.TaskDetail) error { return s.mayEnd(caller, d) })
@@ -66,33 +68,11 @@ func (s *server) guardTasks(r *api.Router) {
 	})
 }
 
-// starts puts any check before an operation that sets tasks going, and credits the caller with those that were at rest.
-func starts[Req any](s *server, r *api.Router, op api.Op[Req, api.Cursor], check func(context.Context, api.Caller, Req) error) {
-	api.Intercept(r, op, func(ctx context.Context, caller api.Caller, req Req, next func(Req) (api.Cursor, error)) (api.Cursor, error) {
-		if check != nil && s.guarded(caller) {
-			if err := check(ctx, caller, req); err != nil {
-				return api.Cursor{}, err
-			}
-		}
-		// Asking for a task that is finished or under way starts nothing.
-		going := map[string]bool{}
-		for _, work := range s.engine.Monitor.Work() {
-			going[work.Task] = work.Phase != api.Parked || work.Status == task.Ready
-		}
-		cursor, err := next(req)
-		var started []string
-		for _, id := range cursor.Tasks {
-			if !going[id] {
-				started = append(started, taskKey(id))
-			}
-		}
-		s.credit(caller, started...)
-		return cursor, err
-	})
-}
-
 // onTask checks the task that an id, or a run's id, names. One that is not found is for the operation to report.
 func (s *server) onTask(ctx context.Context, caller api.Caller, id string, check func(api.TaskDetail) error) error {
+	if s.engine == nil {
+		return nil
+	}
 	detail, err := s.engine.Backlog.ShowTask(ctx, caller, api.ID{ID: id})
 	switch {
 	case err == nil:
@@ -111,7 +91,7 @@ func (s *server) mayEnd(caller api.Caller, d api.TaskDetail) error {
 }
 
 func personsGate(t task.Task, why string) error {
-	return fault.New(NeedsPerson, "task %s %s; only a person can pass that", t.ID, why).WithHint("tell the user, who can see it with `muster task show %s`", t.ID)
+	return fault.New(api.NeedsPerson, "task %s %s; only a person can pass that", t.ID, why).WithHint("tell the user, who can see it with `muster task show %s`", t.ID)
 }
 
 func manual(c task.Check) bool { return c.Kind() == task.CheckManual }
@@ -144,7 +124,7 @@ func (s *server) mayMove(caller api.Caller, d api.TaskDetail, to task.Status) er
 	case t.Status == task.Review && slices.ContainsFunc(t.Checks, manual):
 		return personsGate(t, "has a manual check")
 	case t.Branch != "":
-		return fault.New(NeedsPerson, "muster takes task %s through %s, and only a person can skip that", t.ID, t.Status).WithHint("run `muster retry %s`", t.ID)
+		return fault.New(api.NeedsPerson, "muster takes task %s through %s, and only a person can skip that", t.ID, t.Status).WithHint("run `muster retry %s`", t.ID)
 	}
 	return nil
 }
@@ -162,7 +142,7 @@ func (s *server) usersSettings(caller api.Caller) (config.Settings, error) {
 func (s *server) mayLand(caller api.Caller, mode config.Land, push bool) error {
 	settings, err := s.usersSettings(caller)
 	refuse := func(what string, needs config.Land) error {
-		return fault.New(NeedsPerson, "an agent or a script may %s only if the user has set land = %q, and it is %q", what, needs, settings.Land).
+		return fault.New(api.NeedsPerson, "an agent or a script may %s only if the user has set land = %q, and it is %q", what, needs, settings.Land).
 			WithHint("leave the work ready, and tell the user that `muster land` takes it from there")
 	}
 	switch {
@@ -178,6 +158,9 @@ func (s *server) mayLand(caller api.Caller, mode config.Land, push bool) error {
 
 // vetLanding holds a guarded caller to what muster would land by itself, as a person's asking overrides that.
 func (s *server) vetLanding(ctx context.Context, caller api.Caller, req api.LandRequest) error {
+	if s.engine == nil {
+		return nil
+	}
 	if err := s.mayLand(caller, req.Mode, req.Push); err != nil || req.Mode == config.LandAsk {
 		return err
 	}

@@ -37,6 +37,9 @@ func (s *server) serve(ctx context.Context, ready func()) error {
 	present, left := context.WithCancel(context.WithoutCancel(ctx))
 	defer left()
 	router := s.routes()
+	if _, err := router.Audit(); err != nil {
+		return err
+	}
 	// A call for a project that has moved waits here, so that its caller finds the way clear.
 	router.Admit = func() bool { return s.tenancy.InPlace() || s.inspect(present) }
 	door := &door{path: s.socket(), admit: func(conn net.Conn) {

@@ -108,7 +108,7 @@ func (s *server) createWorkspace(ctx context.Context, caller api.Caller, req api
 		}
 		req.Cwd, req.Label = tree.Path, cmp.Or(req.Label, req.Worktree)
 	}
-	return s.open(caller, mux.Place{Worktree: req.Worktree != "", Label: req.Label, Focus: req.Focus}, req.Program)
+	return s.openAs(caller, mux.Place{Worktree: req.Worktree != "", Label: req.Label, Focus: req.Focus}, req.Program)
 }
 
 func (s *server) namedWorktree(ctx context.Context, caller api.Caller, name string) (worktree.Worktree, error) {
@@ -117,9 +117,6 @@ func (s *server) namedWorktree(ctx context.Context, caller api.Caller, name stri
 	}
 	if s.engine == nil {
 		return worktree.Worktree{}, s.noEngine
-	}
-	if err := s.mayEnter(caller, name); err != nil {
-		return worktree.Worktree{}, err
 	}
 	return s.engine.Worktree(ctx, caller, name)
 }
@@ -136,7 +133,7 @@ func (s *server) createTab(_ context.Context, caller api.Caller, req api.CreateR
 			req.Cwd = cmp.Or(req.Cwd, w.Cwd)
 		}
 	}
-	return s.open(caller, mux.Place{Workspace: cmp.Or(req.Workspace, s.here(caller)), Label: req.Label, Focus: req.Focus}, req.Program)
+	return s.openAs(caller, mux.Place{Workspace: cmp.Or(req.Workspace, s.here(caller)), Label: req.Label, Focus: req.Focus}, req.Program)
 }
 
 func (s *server) split(_ context.Context, caller api.Caller, req api.SplitRequest) (api.PaneResult, error) {
@@ -145,6 +142,6 @@ func (s *server) split(_ context.Context, caller api.Caller, req api.SplitReques
 		return api.PaneResult{}, err
 	}
 	req.Cwd = cmp.Or(req.Cwd, target.Cwd)
-	created, err := s.open(caller, mux.Place{Beside: target.ID, Direction: req.Direction, Focus: req.Focus}, req.Program)
+	created, err := s.openAs(caller, mux.Place{Beside: target.ID, Direction: req.Direction, Focus: req.Focus}, req.Program)
 	return api.PaneResult{Pane: created.RootPane}, err
 }

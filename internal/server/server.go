@@ -65,7 +65,7 @@ type server struct {
 // It calls ready once clients can connect. If another server has the project, it returns nil.
 func Run(ctx context.Context, p project.Project, ready func()) error {
 	if p.Confined() {
-		return project.ErrConfined
+		return api.ErrConfined
 	}
 	p, err := p.Settle()
 	if err != nil {

@@ -31,9 +31,6 @@ func (s *server) processes(_ context.Context, caller api.Caller, id api.ID) (api
 
 func (s *server) send(_ context.Context, caller api.Caller, req api.SendRequest) (api.PaneResult, error) {
 	term, err := s.mux.Terminal(s.paneID(req.Pane))
-	if err == nil {
-		err = s.mayDrive(caller, term.ID())
-	}
 	if err != nil {
 		return api.PaneResult{}, err
 	}

@@ -12,13 +12,13 @@ import (
 
 func (s *server) routeWork(r *api.Router) {
 	route(s, r, api.WorkPreview, (*work.Engine).Preview)
-	route(s, r, api.WorkStart, (*work.Engine).Start)
+	routeStart(s, r, api.WorkStart, (*work.Engine).Start)
 	routeTo(s, r, theMonitor, api.WorkFollow, work.Monitor.Follow)
 	routeTo(s, r, theMonitor, api.WorkReport, work.Monitor.Report)
 	route(s, r, api.WorkStop, (*work.Engine).Stop)
-	route(s, r, api.WorkRetry, (*work.Engine).Retry)
+	routeStart(s, r, api.WorkRetry, (*work.Engine).Retry)
 	route(s, r, api.WorkDiscard, (*work.Engine).Discard)
-	route(s, r, api.WorkLand, (*work.Engine).Land)
+	routeStart(s, r, api.WorkLand, (*work.Engine).Land)
 	routeTo(s, r, theMonitor, api.WorkDiff, work.Monitor.Diff)
 
 	routeTo(s, r, theMonitor, api.RunWait, work.Monitor.WaitRun)

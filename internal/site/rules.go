@@ -12,7 +12,6 @@ import (
 	"muster/confine"
 	"muster/fault"
 	"muster/internal/base/environ"
-	"muster/internal/project"
 	"muster/internal/site/gitguard"
 )
 
@@ -68,7 +67,7 @@ func loadRules(dir string) (r Rules, _ error) {
 		err = fmt.Errorf("their version is %d, and this muster reads %d", r.Version, rulesVersion)
 	}
 	if err != nil {
-		return r, fault.New(project.Confined, "cannot read the rules of this confinement: %w", err).WithHint("start the agent again")
+		return r, fault.New(fault.Confined, "cannot read the rules of this confinement: %w", err).WithHint("start the agent again")
 	}
 	return r, nil
 }
@@ -77,7 +76,7 @@ func loadRules(dir string) (r Rules, _ error) {
 func RulesOf(env environ.Env) (Rules, error) {
 	dir := env.Get(environ.RulesVariable)
 	if dir == "" {
-		return Rules{}, fault.New(project.Confined, "this process is confined, but has lost %s from its environment", environ.RulesVariable).
+		return Rules{}, fault.New(fault.Confined, "this process is confined, but has lost %s from its environment", environ.RulesVariable).
 			WithHint("run muster with the environment that the agent was given")
 	}
 	return loadRules(dir)
