@@ -142,6 +142,33 @@ func TestGuardLandsOnlyByTheUsersSetting(t *testing.T) {
 	}
 }
 
+func TestGuardLandsOnlyWhatMusterWouldByItself(t *testing.T) {
+	t.Parallel()
+	for name, add := range map[string][]string{
+		"settings moved away": {"Move" + sandbox.Script("", "sh git mv .muster/config.toml old.toml", "commit Move", "finish done Moved")},
+		"an adviser's code":   {"Advise" + sandbox.Script("", "write code.txt Code", "commit Code", "finish done Coded"), "--role", "qa"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := sandbox.New(t, sandbox.WithSettings("review = false\nland = 'merge'\ncheck = 'true'"))
+			s.Write(".muster/config.toml", "review = false\n")
+			s.Git("add", "-f", ".muster/config.toml")
+			s.Commit("Settings")
+			s.JSON("trust").OK()
+			me, start := callerIn(s, newShellPane(s)), s.Git("rev-parse", "main")
+			me(append([]string{"task", "add", "Work", "--body"}, add...)...).OK()
+			me("run", "--task", "t1").OK()
+			me("land", "t1").Fails(api.NeedsPerson)
+			if s.Git("rev-parse", "main") != start {
+				t.Fatal("the base moved")
+			}
+			if s.JSON("land", "t1").OK(); s.Git("rev-parse", "main") == start {
+				t.Error("a person could not land it")
+			}
+		})
+	}
+}
+
 func TestGuardLetsAPersonTypeAtTheirOwnPrompt(t *testing.T) {
 	t.Parallel()
 	s := sandbox.New(t)
