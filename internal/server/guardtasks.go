@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/board/task"
 	"muster/internal/config"
-	"muster/worktree"
 )
 
 func (s *server) vetOptions(caller api.Caller, options api.Options) error {
@@ -173,17 +171,12 @@ func (s *server) vetLanding(ctx context.Context, caller api.Caller, req api.Land
 		if t.Branch == "" || !req.All && !slices.Contains(req.Tasks, t.ID) {
 			continue
 		}
-		if settings.Land == config.LandMerge && settings.Check == "" {
-			return personsGate(t, "is unchecked, as no check is set")
-		}
-		diff, err := s.engine.Monitor.Diff(ctx, caller, api.DiffRequest{ID: t.ID, StatOnly: true})
+		reason, err := s.engine.Monitor.KeptForPerson(ctx, t, settings)
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(diff.Files, func(file worktree.FileStat) bool {
-			return strings.HasPrefix(strings.ToLower(file.Path)+"/", ".muster/")
-		}) {
-			return personsGate(t, "changes muster's own settings")
+		if reason != "" {
+			return fault.New(api.NeedsPerson, "task %s is kept for a person: %s", t.ID, reason).WithHint("tell the user, who can see it with `muster task show %s`", t.ID)
 		}
 	}
 	return err

@@ -26,6 +26,9 @@ func TestWhatLandsWithNoMoreWordFromAPerson(t *testing.T) {
 		"an adviser's code":              {landingCase{order: told(config.LandPR), advises: true}, "only advises", false},
 		"a person's word outweighs both": {landingCase{order: asked(config.LandMerge, 0), unchecked: true, advises: true}, "", false},
 		"repaired since their word":      {landingCase{order: asked(config.LandMerge, 1), unchecked: true}, "", true},
+		"settings among the paths":       {landingCase{order: told(config.LandMerge), paths: []string{"old.toml", ".muster/config.toml"}}, "own settings", true},
+		"settings that a person saw":     {landingCase{order: asked(config.LandMerge, 0), paths: []string{".muster/config.toml"}}, "", false},
+		"settings, and then a repair":    {landingCase{order: asked(config.LandMerge, 1), paths: []string{".muster/config.toml"}}, "own settings", true},
 		"a person said to leave it":      {landingCase{order: order{Options: api.Options{Land: config.LandMerge}, Asked: config.LandAsk}}, "waits", false},
 	} {
 		if reason, unseen := c.kept(); !strings.Contains(reason, c.reason) || (reason == "") != (c.reason == "") || unseen != c.unseen {
