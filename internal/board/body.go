@@ -6,8 +6,8 @@ import (
 
 	"github.com/yuin/goldmark/ast"
 
-	"muster/internal/board/markdown"
 	"muster/internal/board/task"
+	"muster/markdown"
 )
 
 // Markdown returns a task's title, description and sections as its file has them.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"muster/fault"
-	"muster/internal/board/markdown"
+	"muster/markdown"
 )
 
 // Doc returns a plain document, such as "BRIEF.md" or "notes/coder.md". One

@@ -9,8 +9,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"muster/internal/board/markdown"
 	"muster/internal/board/task"
+	"muster/markdown"
 )
 
 // MaxFileSize is the most that one task, epic or document may hold.

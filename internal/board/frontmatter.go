@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"muster/internal/board/markdown"
 	"muster/internal/board/task"
+	"muster/markdown"
 )
 
 // formatVersion is in every file that muster writes. A file without it is version 1.

@@ -19,7 +19,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"muster/fault"
-	"muster/internal/board/markdown"
+	"muster/markdown"
 	"muster/worktree"
 )
 

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"muster/internal/board/markdown"
 	"muster/internal/board/task"
+	"muster/markdown"
 )
 
 // leftovers tracks which lines of a document no task took. They become the

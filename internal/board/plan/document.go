@@ -7,7 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/yuin/goldmark/ast"
 
-	"muster/internal/board/markdown"
+	"muster/markdown"
 )
 
 type lineKind uint8

@@ -17,8 +17,8 @@ import (
 	"strings"
 
 	"muster/fault"
-	"muster/internal/board/markdown"
 	"muster/internal/board/task"
+	"muster/markdown"
 )
 
 // Limits of one plan, be it a file or a folder.

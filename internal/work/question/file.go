@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"muster/internal/board/markdown"
+	"muster/markdown"
 )
 
 const version = 1

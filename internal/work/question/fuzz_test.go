@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"muster/internal/board/markdown"
+	"muster/markdown"
 )
 
 // The same text is tried as each thing that this package reads.
