@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"muster/fault"
+	"muster/markdown"
 )
 
 // version is that of the result and ticket formats.
@@ -70,8 +71,7 @@ func boundedYAML(text string) (doc yaml.Node, _ error) {
 }
 
 func (r *record) readFront(front string) error {
-	// With the opening line counted, YAML's line numbers are the file's.
-	doc, err := boundedYAML("\n" + front)
+	doc, err := boundedYAML(front)
 	if err != nil {
 		return err
 	}
@@ -83,9 +83,8 @@ func decode(file []byte) (record, error) {
 	if err != nil {
 		return record{}, err
 	}
-	rest, opened := strings.CutPrefix(strings.ReplaceAll(text, "\r\n", "\n"), "---\n")
-	front, body, closed := strings.Cut(rest+"\n", "\n---\n")
-	if !opened || !closed {
+	front, body, err := markdown.Cut(markdown.Newlines(text))
+	if err != nil || front == "" {
 		return record{}, fault.New(Invalid, "the file does not start with front matter between two --- lines")
 	}
 	var r record

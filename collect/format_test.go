@@ -18,7 +18,8 @@ const (
 
 func TestTheFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(sample, ""), "\x00") + "\x00"
-	for _, file := range []string{sample, "\ufeff" + sample, strings.ReplaceAll(sample, "\n", "\r\n"), utf16} {
+	for _, file := range []string{sample, "\ufeff" + sample, strings.ReplaceAll(sample, "\n", "\r\n"), utf16,
+		strings.ReplaceAll(sample, "\n", "\r"), strings.ReplaceAll(sample, "---", "--- ")} {
 		r, err := decode([]byte(file))
 		if err != nil {
 			t.Fatalf("%q: %v", file, err)

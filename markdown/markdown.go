@@ -4,7 +4,6 @@ package markdown
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -12,15 +11,22 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
-	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// Errorf returns an error about a line, counted from 1. It reads "LINE: cause",
-// to follow a file's name and a colon.
+// LineError is about a line, counted from 1. It reads "LINE: cause", to follow a file's name and a colon.
+type LineError struct {
+	line  int
+	cause error
+}
+
+func (e *LineError) Error() string { return fmt.Sprintf("%d: %v", e.line, e.cause) }
+func (e *LineError) Unwrap() error { return e.cause }
+
+// Errorf returns a LineError.
 func Errorf(line int, format string, args ...any) error {
-	return fmt.Errorf("%d: %w", line, fmt.Errorf(format, args...))
+	return &LineError{line, fmt.Errorf(format, args...)}
 }
 
 // Decode returns a file's text, with "\n" for line endings.
@@ -48,48 +54,6 @@ func Trim(s string) string {
 	s = strings.TrimRight(s, " \t\n")
 	first := len(s) - len(strings.TrimLeft(s, " \t\n"))
 	return s[strings.LastIndexByte(s[:first], '\n')+1:]
-}
-
-// Split separates front matter from the body. The front matter is a mapping,
-// empty if there is none, whose line numbers are the file's.
-func Split(content string) (front *yaml.Node, body string, err error) {
-	front = &yaml.Node{Kind: yaml.MappingNode}
-	start := len(content) - len(strings.TrimLeft(content, " \t\n"))
-	opening, rest, _ := strings.Cut(content[start:], "\n")
-	if strings.TrimSpace(opening) != "---" {
-		return front, content, nil
-	}
-	firstLine, end := strings.Count(content[:start], "\n")+1, 0
-	for line := range strings.Lines(rest) {
-		if strings.TrimRight(line, " \t\n") != "---" {
-			end += len(line)
-			continue
-		}
-		var document yaml.Node
-		if err := yaml.Unmarshal([]byte(strings.Repeat("\n", firstLine)+rest[:end]), &document); err != nil {
-			return nil, "", yamlError(err, firstLine)
-		}
-		if len(document.Content) > 0 {
-			front = document.Content[0]
-		}
-		if front.Kind != yaml.MappingNode {
-			return nil, "", Errorf(front.Line, "the front matter must be lines of `key: value`")
-		}
-		front.HeadComment = strings.TrimSpace(document.HeadComment + "\n" + front.HeadComment)
-		front.FootComment = strings.TrimSpace(front.FootComment + "\n" + document.FootComment)
-		return front, rest[end+len(line):], nil
-	}
-	return nil, "", Errorf(firstLine, "the front matter has no closing ---")
-}
-
-func yamlError(err error, line int) error {
-	cause := strings.TrimPrefix(err.Error(), "yaml: ")
-	if number, rest, ok := strings.Cut(strings.TrimPrefix(cause, "line "), ": "); ok {
-		if n, err := strconv.Atoi(number); err == nil {
-			line, cause = n, rest
-		}
-	}
-	return Errorf(line, "the front matter is not YAML: %s", cause)
 }
 
 var blockParser = sync.OnceValue(func() parser.Parser {

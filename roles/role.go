@@ -15,10 +15,9 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"muster/fault"
+	"muster/markdown"
 )
 
 // Roles of the fleet that muster itself gives work to.
@@ -117,7 +116,11 @@ func (c Catalog) overlay(path string) error {
 		under, err = parse(under, text)
 	}
 	if err != nil {
-		return fault.New(Invalid, "%s: %s", path, strings.Join(strings.Fields(err.Error()), " ")).
+		gap := " "
+		if _, hasLine := errors.AsType[*markdown.LineError](err); hasLine {
+			gap = ""
+		}
+		return fault.New(Invalid, "%s:%s%s", path, gap, strings.Join(strings.Fields(err.Error()), " ")).
 			WithHint("the front matter may set kind, purpose, seat, tier, interval, advises and extend")
 	}
 	under.Source = path
@@ -134,23 +137,22 @@ func readRole(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
+	return markdown.Decode(raw)
 }
 
 // parse lays a file over a role. What its front matter leaves out stays as it was.
 func parse(role Role, text string) (Role, error) {
-	if strings.HasPrefix(text, "---\n") {
-		front, body, closed := strings.Cut(text+"\n", "\n---\n")
-		if !closed {
-			return role, errors.New("its front matter has no closing --- line")
-		}
-		decoder := yaml.NewDecoder(strings.NewReader(front))
-		decoder.KnownFields(true)
-		if err := decoder.Decode(&role); err != nil && !errors.Is(err, io.EOF) {
-			return role, err
-		}
-		text = body
+	front, text, err := markdown.Cut(text)
+	if err == nil && front == "" {
+		err = checkNoStrayAdvises(text)
+	}
+	if err != nil {
+		return role, err
+	}
+	decoder := yaml.NewDecoder(strings.NewReader(front))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&role); err != nil && !errors.Is(err, io.EOF) {
+		return role, err
 	}
 	if text = strings.TrimSpace(text); role.Extend || text == "" {
 		text = strings.TrimSpace(role.Instructions + "\n\n" + text)
@@ -166,8 +168,18 @@ func parse(role Role, text string) (Role, error) {
 	case role.Interval < 0:
 		return role, errors.New("interval is negative")
 	}
-	_, err := ParseTier(string(role.Tier))
+	_, err = ParseTier(string(role.Tier))
 	return role, err
+}
+
+// checkNoStrayAdvises catches mistyped front matter. Taken for the prompt, it would let an advising role's code land.
+func checkNoStrayAdvises(prompt string) error {
+	for i, line := range strings.Split(prompt, "\n") {
+		if strings.HasPrefix(strings.TrimSpace(line), "advises:") {
+			return markdown.Errorf(i+1, "advises is outside the front matter; start the file with its keys between two lines of ---")
+		}
+	}
+	return nil
 }
 
 // Get returns one role.

@@ -47,3 +47,31 @@ func TestABadRoleFileIsNamedAndLeftOut(t *testing.T) {
 		}
 	}
 }
+
+// Lost front matter would let an advising role's code land.
+func TestFrontMatterIsReadHoweverTheFileWasSaved(t *testing.T) {
+	for _, text := range []string{
+		"--- \nadvises: true\n---\nOnly look.\n",
+		"---\t\nadvises: true\n--- \nOnly look.\n",
+		"---\radvises: true\r---\rOnly look.\r",
+		"\ufeff---\r\nadvises: true\r\n---\r\nOnly look.",
+		"\n\n---\nadvises: true\n---\nOnly look.\n",
+	} {
+		catalog, err := Load(project(t, "scout.md", text))
+		if role := catalog["scout"]; err != nil || !role.Advises || role.Instructions != "Only look." {
+			t.Errorf("%q was read as %+v: %v", text, role, err)
+		}
+	}
+}
+
+func TestAdvisesOutsideFrontMatterIsRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		"advises: true\n---\nOnly look.\n":                  "scout.md:1: ",
+		"# Scout\n---\nadvises: true\n---\nOnly look.\n":    "scout.md:3: ",
+		"----\nkind: work\nadvises: true\n----\nOnly look.": "scout.md:3: ",
+	} {
+		if _, err := Load(project(t, "scout.md", text)); !fault.Is(err, Invalid) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want an error at %s", text, err, want)
+		}
+	}
+}

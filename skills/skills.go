@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
-	"go.yaml.in/yaml/v3"
 
 	"muster/fault"
+	"muster/markdown"
 )
 
 // Codes of this package's errors.
@@ -55,8 +55,11 @@ func Named(names ...string) (chosen []Skill, _ error) {
 			return nil, fault.New(NotFound, "there is no skill %q", name).WithHint("use one of: %s", strings.Join(all, ", "))
 		}
 		skill := Skill{Text: string(text)}
-		front, _, _ := strings.Cut(skill.Text, "\n---\n")
-		if err := yaml.Unmarshal([]byte(front), &skill); err != nil {
+		front, _, err := markdown.Split(skill.Text)
+		if err == nil {
+			err = front.Decode(&skill)
+		}
+		if err != nil {
 			return nil, err
 		}
 		chosen = append(chosen, skill)
