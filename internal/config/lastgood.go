@@ -1,20 +1,41 @@
 package config
 
-import "sync/atomic"
+import "sync"
 
-// LastGood lets work that is under way go on through a bad edit of the settings. Its zero value is ready.
+// LastGood lets work that is under way go on through a bad edit of one project's settings. Its zero value is ready.
 type LastGood struct {
-	settings atomic.Pointer[Settings]
+	mu sync.Mutex
+	// byUserFile has an entry for each, since clients of one server may have different homes.
+	byUserFile map[string]loaded
 }
 
-// Or takes the result of a Load, and returns the latest settings that loaded, if any have.
-func (l *LastGood) Or(fresh Settings, err error) (_ Settings, usable bool) {
-	if err == nil {
-		l.settings.Store(&fresh)
-		return fresh, true
+type loaded struct {
+	settings Settings
+	trusted  bool
+}
+
+// Load is the package's Load, and remembers settings that had no error.
+func (l *LastGood) Load(from Sources) (Settings, error) {
+	settings, err := Load(from)
+	if err != nil {
+		return settings, err
 	}
-	if kept := l.settings.Load(); kept != nil {
-		return *kept, true
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.byUserFile == nil {
+		l.byUserFile = map[string]loaded{}
 	}
-	return Settings{}, false
+	l.byUserFile[from.User] = loaded{settings, from.Trusted}
+	return settings, nil
+}
+
+// Get returns the last settings that loaded, unless they had a trust that has since been taken back.
+func (l *LastGood) Get(from Sources) (_ Settings, found bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	last, found := l.byUserFile[from.User]
+	if last.trusted && !from.Trusted {
+		return Settings{}, false
+	}
+	return last.settings, found
 }

@@ -22,20 +22,8 @@ const mark = "MUSTER_FLEET"
 
 func marked(env environ.Env) environ.Env { return env.With(mark + "=1") }
 
-// LastGood lets the fleet's runs go on through a bad edit of the settings. Its zero value is ready.
-type LastGood struct {
-	kept config.LastGood
-}
-
-// Or passes on settings that were read for an environment. For the fleet's, it replaces invalid ones.
-func (l *LastGood) Or(env environ.Env, settings config.Settings, err error) (config.Settings, error) {
-	if env.Get(mark) == "1" && (err == nil || fault.Is(err, config.Invalid)) {
-		if good, usable := l.kept.Or(settings, err); usable {
-			return good, nil
-		}
-	}
-	return settings, err
-}
+// Owns reports whether an environment is that of the fleet or its runs.
+func Owns(env environ.Env) bool { return env.Get(mark) == "1" }
 
 // policy is the settings and the role files, as last read.
 type policy struct {

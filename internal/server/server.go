@@ -49,8 +49,7 @@ type server struct {
 	engine   *work.Engine
 	noEngine error
 	fleet    *fleet.Fleet
-	lastGood fleet.LastGood
-	good     goodSettings
+	lastGood config.LastGood
 
 	calls  atomic.Int64
 	pinned atomic.Bool
@@ -80,7 +79,6 @@ func Run(ctx context.Context, p project.Project, ready func()) error {
 	s := &server{
 		project: p, tenancy: tenancy, runtime: p.Runtime(), env: panes.CleanEnv(os.Environ()),
 		leave: make(chan departure), inspections: make(chan chan struct{}),
-		good: goodSettings{from: map[config.Sources]*config.LastGood{}},
 	}
 	if err := s.assemble(ctx); err != nil {
 		return err
@@ -116,7 +114,7 @@ func (s *server) assemble(ctx context.Context) (err error) {
 	if s.repo != nil {
 		s.engine, s.noEngine = work.Open(ctx, work.Config{
 			Project: s.project, Repo: s.repo, Store: s.store, Host: s.host, Mux: s.mux, Roster: s.roster, Site: s.site,
-			Changes: &s.changes, Settings: s.settings, Binary: s.binary, Env: s.env,
+			Changes: &s.changes, Settings: s.settings, LastGood: s.lastGoodSettings, Binary: s.binary, Env: s.env,
 		})
 	}
 	if s.engine != nil {

@@ -1,28 +1,12 @@
 package server
 
 import (
-	"sync"
-
 	"muster/fault"
 	"muster/internal/base/environ"
 	"muster/internal/config"
+	"muster/internal/fleet"
 	"muster/internal/project"
 )
-
-// goodSettings has the last that were read without error from each set of files.
-type goodSettings struct {
-	mu   sync.Mutex
-	from map[config.Sources]*config.LastGood
-}
-
-func (g *goodSettings) of(from config.Sources) *config.LastGood {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.from[from] == nil {
-		g.from[from] = new(config.LastGood)
-	}
-	return g.from[from]
-}
 
 func (s *server) sources(env environ.Env) config.Sources {
 	from := config.Sources{User: project.UserSettings(env), Trusted: s.project.Trusted(), Typed: s.project.TypedSettings()}
@@ -32,22 +16,27 @@ func (s *server) sources(env environ.Env) config.Sources {
 	return from
 }
 
+// settings reads the settings afresh. A bad edit refuses a person's request, but not the fleet's, which nobody is there to repeat.
 func (s *server) settings(env environ.Env) (config.Settings, error) {
-	from := s.sources(env)
-	settings, err := config.Load(from)
-	s.good.of(from).Or(settings, err)
-	return s.lastGood.Or(env, settings, err)
+	if fleet.Owns(env) {
+		return s.launchSettings(env)
+	}
+	return s.lastGood.Load(s.sources(env))
 }
 
 // launchSettings lets work that was accepted start its agents through a bad edit. A new request is refused before it comes to that.
 func (s *server) launchSettings(env environ.Env) (config.Settings, error) {
-	settings, err := s.settings(env)
+	settings, err := s.lastGood.Load(s.sources(env))
 	if fault.Is(err, config.Invalid) {
-		if good, usable := s.good.of(s.sources(env)).Or(settings, err); usable {
+		if good, found := s.lastGoodSettings(env); found {
 			return good, nil
 		}
 	}
 	return settings, err
+}
+
+func (s *server) lastGoodSettings(env environ.Env) (_ config.Settings, found bool) {
+	return s.lastGood.Get(s.sources(env))
 }
 
 func (s *server) trustedRoot() string {

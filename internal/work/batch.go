@@ -14,8 +14,6 @@ type batch struct {
 	env   environ.Env
 	size  int
 	slots *semaphore.Weighted
-
-	lastGood config.LastGood
 }
 
 func newBatch(id string, parallel int, env environ.Env) *batch {
@@ -24,8 +22,11 @@ func newBatch(id string, parallel int, env environ.Env) *batch {
 
 // settings reads the settings afresh. A bad edit does not stop work that is
 // under way: the last good ones serve, and the error is returned beside them.
-func (b *batch) settings(read func(environ.Env) (config.Settings, error)) (_ config.Settings, usable bool, _ error) {
-	fresh, err := read(b.env)
-	settings, usable := b.lastGood.Or(fresh, err)
+func (b *batch) settings(shop *workshop) (_ config.Settings, usable bool, _ error) {
+	settings, err := shop.Settings(b.env)
+	if err == nil {
+		return settings, true, nil
+	}
+	settings, usable = shop.lastGood(b.env)
 	return settings, usable, err
 }

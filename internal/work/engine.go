@@ -50,6 +50,8 @@ type Config struct {
 	Changes *changes.Signal
 	// Settings reads the settings that a client with the environment would have.
 	Settings func(environ.Env) (config.Settings, error)
+	// LastGood gives the last that Settings read without error.
+	LastGood func(environ.Env) (_ config.Settings, found bool)
 	Binary   string
 	// Env serves jobs whose own was lost in a reboot.
 	Env environ.Env
@@ -65,6 +67,7 @@ type workshop struct {
 	Site     *site.Site
 	Changes  *changes.Signal
 	Settings func(environ.Env) (config.Settings, error)
+	lastGood func(environ.Env) (_ config.Settings, found bool)
 
 	Board   *board.Board
 	Backlog *backlog.Backlog
@@ -97,7 +100,7 @@ type Engine struct {
 func Open(ctx context.Context, c Config) (*Engine, error) {
 	envs := &Envs{keeper: c.Host, own: c.Env}
 	shop := &workshop{
-		Project: c.Project, Repo: c.Repo, Store: c.Store, Mux: c.Mux, Roster: c.Roster, Site: c.Site, Changes: c.Changes, Settings: c.Settings,
+		Project: c.Project, Repo: c.Repo, Store: c.Store, Mux: c.Mux, Roster: c.Roster, Site: c.Site, Changes: c.Changes, Settings: c.Settings, lastGood: c.LastGood,
 		jobs: &registry{orders: store.DocumentsOf[order](c.Store, "job"), envs: envs, changes: c.Changes, jobs: map[string]*job{}},
 		runs: runs{c.Store}, trees: trees{c.Project, c.Roster}, benches: benches{taken: map[int]bool{}}, landing: make(chan struct{}, 1),
 	}

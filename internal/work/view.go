@@ -101,7 +101,7 @@ func (m Monitor) nextSteps(t task.Task, view api.Work, j *job) []string {
 	}
 	var settings config.Settings
 	if j != nil {
-		settings, _, _ = j.currentBatch().settings(m.Settings)
+		settings, _, _ = j.currentBatch().settings(m.workshop)
 	}
 	if next, ok := settings.Flow.After(t.Status); ok && settings.Flow.Stage(t.Status).Owner == task.ByPerson {
 		return commands("task move %s " + string(next.Status))

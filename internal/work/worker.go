@@ -85,7 +85,7 @@ func (w *worker) advance(ctx context.Context) (err error) {
 }
 
 func (w *worker) refresh() error {
-	settings, usable, err := w.batch.settings(w.Settings)
+	settings, usable, err := w.batch.settings(w.workshop)
 	if !usable {
 		return err
 	}
