@@ -13,6 +13,8 @@ import (
 	"unicode/utf8"
 
 	"muster/fault"
+	"muster/markdown"
+	"muster/printable"
 	"muster/worktree"
 )
 
@@ -130,13 +132,5 @@ func (r Result) tidy() Result {
 }
 
 func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\r':
-			return '\n'
-		case unicode.IsControl(r) && r != '\n' && r != '\t':
-			return utf8.RuneError
-		}
-		return r
-	}, strings.ReplaceAll(text, "\r\n", "\n"))
+	return printable.Replace(markdown.Newlines(text), utf8.RuneError, "\n\t")
 }

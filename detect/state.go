@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
 	"muster/fault"
+	"muster/printable"
 )
 
 // Status is what an agent is doing. It never depends on who is looking.
@@ -102,8 +102,7 @@ func failure(message string) State {
 // brief makes an agent's text one short line that is safe to print.
 func brief(text string) string {
 	const limit = 400
-	words := strings.FieldsFunc(clip(text, 4*limit), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	line := strings.Join(words, " ")
+	line := printable.Line(clip(text, 4*limit))
 	if len(line) > limit {
 		return clip(line, limit) + "…"
 	}

@@ -11,7 +11,7 @@ import (
 
 // rules say what the packages that match from may not import, and why. Tests may import anything.
 var rules = []struct{ from, banned, except, why string }{
-	{`^(collect|confine|detect|dispatch|fault|markdown|panes|roles|skills|worktree)`, `^internal/`, "", "top-level packages take plain values from their callers"},
+	{`^(collect|confine|detect|dispatch|fault|markdown|panes|printable|roles|skills|worktree)`, `^internal/`, "", "top-level packages take plain values from their callers"},
 	{`^internal/base/`, `.`, `^(fault|internal/base/)`, "a base package knows nothing of the rest"},
 	{`^internal/ui/`, `^internal/(server|work$|fleet|session|site|store$|board$|board/(backlog|plan))`, "", "a front end calls the API"},
 	{`^internal/`, `^internal/ui/`, "", "only a front end draws"},

@@ -2,7 +2,8 @@ package roles
 
 import (
 	"strings"
-	"unicode"
+
+	"muster/printable"
 )
 
 // maxWords is how many bytes of a request a prompt repeats. claude hands a paste of four
@@ -27,7 +28,7 @@ func Prompt(path string, turn int, asked string, fits func(prompt string) bool) 
 // opening is the beginning of a text as one line. It stops at a code block, which one line would garble.
 func opening(text string, size int) string {
 	prose, _, cut := strings.Cut(text, "```")
-	line := strings.Join(strings.FieldsFunc(prose, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	line := printable.Line(prose)
 	if len(line) > size {
 		line, cut = strings.ToValidUTF8(line[:size], ""), true
 		if space := strings.LastIndexByte(line, ' '); space > size/2 {

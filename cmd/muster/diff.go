@@ -13,6 +13,7 @@ import (
 	"muster/internal/api"
 	"muster/internal/base/patch"
 	"muster/internal/work"
+	"muster/printable"
 	"muster/worktree"
 )
 
@@ -72,6 +73,6 @@ func (c *cli) printPatch(text string) {
 		case kind == patch.Removed:
 			style = style.ForegroundColor(ansi.Red)
 		}
-		_, _ = out.WriteString(style.Styled(harmless(line.Text)) + "\n")
+		_, _ = out.WriteString(style.Styled(printable.Mark(line.Text, "\t")) + "\n")
 	}
 }

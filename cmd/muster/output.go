@@ -17,6 +17,7 @@ import (
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/work"
+	"muster/printable"
 )
 
 // exitStatus ends a command that has already said all that it has to say.
@@ -155,12 +156,7 @@ func isPlain(text string) bool {
 
 // harmless keeps agents' and users' text from acting on the terminal.
 func harmless(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, strings.ReplaceAll(text, "\r\n", "\n"))
+	return printable.Replace(strings.ReplaceAll(text, "\r\n", "\n"), unicode.ReplacementChar, "\n\t")
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

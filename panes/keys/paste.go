@@ -2,9 +2,9 @@ package keys
 
 import (
 	"strings"
-	"unicode"
 
 	"muster/panes/screen"
+	"muster/printable"
 )
 
 const pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
@@ -13,12 +13,7 @@ const pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
 // as LF, and with no paste marker or control character but tab and LF.
 func Clean(text string) string {
 	text = strings.NewReplacer(pasteStart, "", pasteEnd, "", "\r\n", "\n", "\r", "\n").Replace(text)
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
+	return printable.Strip(text, "\n\t")
 }
 
 // Paste returns the bytes that paste Clean(text). Unless the program has asked for

@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"muster/printable"
 )
 
 const (
@@ -84,13 +85,7 @@ func decodeBase64(encoded []byte) (string, error) {
 
 // label makes a program's text short and safe to show.
 func label(text []byte) string {
-	valid := strings.ToValidUTF8(string(text[:min(len(text), maxLabelBytes)]), "")
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return -1
-		}
-		return r
-	}, valid)
+	return printable.Strip(strings.ToValidUTF8(string(text[:min(len(text), maxLabelBytes)]), ""), "")
 }
 
 func unsafeInLink(r rune) bool { return r <= ' ' || r >= del }

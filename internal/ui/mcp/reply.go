@@ -3,12 +3,12 @@ package mcp
 import (
 	"encoding/json"
 	"strings"
-	"unicode"
 
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/board/task"
 	"muster/internal/store/record"
+	"muster/printable"
 )
 
 // Limits, in bytes, on text that a reply only quotes.
@@ -131,9 +131,7 @@ func clip(text string, limit int) string {
 
 // label is a short line with nothing in it that JSON would lengthen.
 func label(text string) string {
-	return clip(strings.Join(strings.FieldsFunc(strings.NewReplacer(`"`, "'", `\`, "/").Replace(text), func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.IsControl(r)
-	}), " "), maxLabel)
+	return clip(printable.Line(strings.NewReplacer(`"`, "'", `\`, "/").Replace(text)), maxLabel)
 }
 
 func runOf(r record.Run) run {

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"muster/internal/api"
 	"muster/internal/base/patch"
+	"muster/printable"
 	"muster/worktree"
 )
 
@@ -76,10 +76,5 @@ func clip(line string) string {
 	if len(line) > maxLineBytes {
 		line = fmt.Sprintf("%s … (%d more bytes)", line[:maxLineBytes], len(line)-maxLineBytes)
 	}
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\t' || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, line)
+	return printable.Mark(line, "\t")
 }

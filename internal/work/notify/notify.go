@@ -8,12 +8,12 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"muster/fault"
 	"muster/internal/base/environ"
 	"muster/internal/site/shell"
 	"muster/internal/store/record"
+	"muster/printable"
 )
 
 const (
@@ -53,12 +53,7 @@ func Start(failed func(shell.Result)) *Notifier {
 // Send queues a command line. The event goes in its environment, so that no agent's text is read by the shell.
 func (n *Notifier) Send(line, dir string, env environ.Env, e record.Event) {
 	// The command may well print it on a terminal.
-	message := strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' {
-			return -1
-		}
-		return r
-	}, strings.ToValidUTF8(e.Message[:min(len(e.Message), maxMessage)], ""))
+	message := printable.Strip(strings.ToValidUTF8(e.Message[:min(len(e.Message), maxMessage)], ""), "\n")
 	command := shell.Command{Line: line, Dir: dir, Bound: bound, KeepDaemons: true, Env: env.With(
 		"MUSTER_EVENT="+string(e.Type), "MUSTER_ROLE="+e.Role, "MUSTER_MESSAGE="+message, "MUSTER_TASK="+e.Task, "MUSTER_EVENT_RUN="+e.Run)}
 	n.mu.Lock()

@@ -34,7 +34,7 @@ func (s Status) sequence() string {
 	}
 	if s.Message != "" {
 		// A terminal drops a report that is long or holds control characters.
-		report += ":msg=" + base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "%.200s", printable(s.Message)))
+		report += ":msg=" + base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "%.200s", plain(s.Message)))
 	}
 	return "\x1b]7501;" + report + "\x1b\\"
 }

@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
+
+	"muster/printable"
 )
 
 // The terminal's own palette suits light and dark themes alike.
@@ -139,18 +140,11 @@ func abridge(text string) string {
 	}
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		lines[i] = printable(line)
+		lines[i] = plain(line)
 	}
 	return strings.Join(lines, "\n")
 }
 
-func printable(line string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, ansi.Strip(line))
-}
+func plain(line string) string { return printable.Replace(ansi.Strip(line), ' ', "") }
 
 func style(sgr, text string) string { return "\x1b[" + sgr + "m" + text + "\x1b[m" }

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"muster/printable"
 )
 
 // Span is text in one ink. Only Say makes one, so none holds a control character.
@@ -29,17 +30,9 @@ func (i Ink) Say(text string) Span {
 func (i Ink) Sayf(format string, args ...any) Span { return i.Say(fmt.Sprintf(format, args...)) }
 
 // Harmless keeps text from acting on a terminal, or from reordering what is around it.
-func Harmless(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\n', r == '\t', r == '\r':
-			return ' '
-		case unicode.IsControl(r), r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r):
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
+func Harmless(text string) string { return printable.Mark(asSpaces.Replace(text), "") }
+
+var asSpaces = strings.NewReplacer("\n", " ", "\t", " ", "\r", " ")
 
 // Gap is blank columns.
 func Gap(width int) Span {
