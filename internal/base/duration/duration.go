@@ -110,3 +110,13 @@ func Elapsed(d time.Duration) string {
 	}
 	return fmt.Sprintf("%dh%02dm", seconds/3600, seconds/60%60)
 }
+
+// Clock is Elapsed for a live view, and says how long the text stays right.
+// After a minute it leaves out the seconds, so that the view is seldom drawn again.
+func Clock(d time.Duration) (text string, lasts time.Duration) {
+	d = max(d, 0)
+	if minutes, _, found := strings.Cut(Elapsed(d), "m"); found {
+		return minutes + "m", time.Minute - d%time.Minute
+	}
+	return Elapsed(d), time.Second - d%time.Second
+}

@@ -51,3 +51,19 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAClockSaysWhenItChanges(t *testing.T) {
+	for _, c := range []struct {
+		d, lasts time.Duration
+		text     string
+	}{
+		{-time.Hour, time.Second, "0s"},
+		{59*time.Second + 900*time.Millisecond, 100 * time.Millisecond, "59s"},
+		{3*time.Minute + 5*time.Second, 55 * time.Second, "3m"},
+		{65 * time.Minute, time.Minute, "1h05m"},
+	} {
+		if text, lasts := duration.Clock(c.d); text != c.text || lasts != c.lasts {
+			t.Errorf("%v shows as %q for %v, not %q for %v", c.d, text, lasts, c.text, c.lasts)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
+	"github.com/dustin/go-humanize/english"
 
 	"muster/detect"
 	"muster/internal/api"
@@ -170,7 +171,7 @@ func (s *session) signal(signal api.Signal) {
 		s.Raw += "\a"
 	case signal.Clipboard != "":
 		s.Raw += ansi.SetSystemClipboard(signal.Clipboard)
-		s.Say("Copied " + ui.Count(len([]rune(signal.Clipboard)), "character") + ".")
+		s.Say("Copied " + english.Plural(len([]rune(signal.Clipboard)), "character", "") + ".")
 	case signal.Then != nil:
 		dialog.Confirm(&s.Host, "Close", signal.Question, func() { s.Send(*signal.Then) })
 	default:

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
+	"muster/internal/base/duration"
 	"muster/internal/store/record"
 )
 
@@ -21,7 +23,7 @@ func formats() template.FuncMap {
 		"short":   func(commit string) string { return commit[:min(len(commit), 8)] },
 		"comma":   func(n int) string { return humanize.Comma(int64(n)) },
 		"tokens":  tokens,
-		"hours":   func(h float64) string { return span(time.Duration(h * float64(time.Hour))) },
+		"hours":   func(h float64) string { return duration.Elapsed(time.Duration(h * float64(time.Hour))) },
 		"list":    func(items ...string) []string { return items },
 	}
 }
@@ -38,26 +40,10 @@ func lasted(run record.Run) string {
 	if run.Ended.IsZero() {
 		return ""
 	}
-	return span(run.Ended.Sub(run.Started))
+	return duration.Elapsed(run.Ended.Sub(run.Started))
 }
 
-func span(d time.Duration) string {
-	switch seconds := int(d.Round(time.Second).Seconds()); {
-	case seconds < 60:
-		return fmt.Sprintf("%ds", seconds)
-	case seconds < 3600:
-		return fmt.Sprintf("%dm %02ds", seconds/60, seconds%60)
-	default:
-		return fmt.Sprintf("%dh %02dm", seconds/3600, seconds/60%60)
-	}
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(int64(n)) + " " + noun
-}
+func plural(n int, noun string) string { return english.Plural(n, noun, "") }
 
 type phrase struct {
 	Text   string

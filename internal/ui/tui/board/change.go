@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"muster/internal/api"
 	"muster/internal/board/task"
 	"muster/internal/config"
@@ -118,7 +120,7 @@ func (v *view) landAll() {
 	if len(ready) == 0 {
 		return
 	}
-	count := ui.Count(len(ready), "ready task")
+	count := english.Plural(len(ready), "ready task", "")
 	question := "Merge the " + count + " in view, one at a time, each after the check?"
 	if unchecked := slices.DeleteFunc(slices.Clone(ready), func(id string) bool { return !v.work(v.byID[id]).Unchecked }); len(unchecked) > 0 {
 		question += "\nNo check has passed " + strings.Join(unchecked, ", ") + "."
@@ -151,7 +153,7 @@ func (v *view) imported(plan api.Imported, err error) {
 		v.host.Fail(err)
 		return
 	}
-	text := "The plan has " + ui.Count(len(plan.Tasks), "task") + "; D dispatches those in view."
+	text := "The plan has " + english.Plural(len(plan.Tasks), "task", "") + "; D dispatches those in view."
 	if len(plan.Tasks) > 0 {
 		v.epic, v.chosen = plan.Tasks[0].Epic, plan.Tasks[0].ID
 	}

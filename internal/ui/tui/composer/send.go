@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/api"
@@ -44,7 +46,7 @@ func awaitDelivery(h *ui.Host, cursor api.Cursor, err error, receipt func(string
 		ui.Try(h, api.WorkReport, api.TaskIDs{Tasks: cursor.Tasks}, func(report api.Report, err error) {
 			if err != nil || len(report.Work) != 1 {
 				// They have started whatever went wrong since, and a refusal would invite a second start.
-				receipt("Started "+ui.Count(len(cursor.Tasks), "task")+", in order.", nil)
+				receipt("Started "+english.Plural(len(cursor.Tasks), "task", "")+", in order.", nil)
 				return
 			}
 			receipt(delivery(report.Work[0]))

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/dustin/go-humanize/english"
+
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/api"
@@ -85,7 +87,7 @@ func Start(h *ui.Host, drafts *Drafts, tasks []string) {
 	landing := NewLanding(h, "")
 	form := Options{Title: "Dispatch", About: "Start task " + tasks[0] + ". If others come before it, it waits for them.", Verb: "start", Fields: []Field{f.agent, f.permissions, landing}}
 	if len(tasks) > 1 {
-		form.About, form.Fields = "Start the "+ui.Count(len(tasks), "planned task")+" in view. Each waits for those that come before it.", append(form.Fields, f.parallel)
+		form.About, form.Fields = "Start the "+english.Plural(len(tasks), "planned task", "")+" in view. Each waits for those that come before it.", append(form.Fields, f.parallel)
 	}
 	form.Submit = func() (err error) {
 		options := api.Options{Permissions: dispatch.Permissions(f.permissions.value()), Land: landing.Value()}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"muster/internal/base/patch"
 	"muster/internal/store/record"
 	"muster/internal/ui/tui/ui"
@@ -119,7 +121,7 @@ func (v *view) head(width int) []ui.Line {
 	facts = slices.DeleteFunc(append(facts, about.PR), func(fact string) bool { return fact == "" })
 	var size ui.Line
 	if len(v.diff.Files) > 0 {
-		size = slices.Concat(ui.Line{t.Dim.Say(ui.Count(len(v.diff.Files), "file") + "  ")}, t.Stat(v.diff.Files...), ui.Line{ui.Gap(1)})
+		size = slices.Concat(ui.Line{t.Dim.Say(english.Plural(len(v.diff.Files), "file", "") + "  ")}, t.Stat(v.diff.Files...), ui.Line{ui.Gap(1)})
 	}
 	rule := ui.Line{t.Rule(width)}
 	if v.contentsWidth > 0 {

@@ -6,6 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
+	"muster/internal/base/duration"
 	"muster/internal/ui/tui/listing"
 	"muster/internal/ui/tui/ui"
 )
@@ -73,7 +76,7 @@ func (b *Sidebar) sheet(width int, chosen string, roomy bool) (s sheet) {
 		title, ink, count := "Workspaces", t.Dim, ui.Gap(0)
 		var lines []ui.Line
 		if it.workspace != nil {
-			lines = []ui.Line{ui.Spread(ui.Line{t.Dim.Say("▪ "), t.Plain.Say(it.workspace.Label)}, ui.Line{t.Dim.Say(ui.Count(len(it.workspace.Tabs), "tab"))}, width-2)}
+			lines = []ui.Line{ui.Spread(ui.Line{t.Dim.Say("▪ "), t.Plain.Say(it.workspace.Label)}, ui.Line{t.Dim.Say(english.Plural(len(it.workspace.Tabs), "tab", ""))}, width-2)}
 		} else {
 			if title, count = it.entry.Group.String(), t.Dim.Sayf(" %d", counts[it.entry.Group]); it.entry.Group == listing.NeedsYou {
 				ink = t.Warn.Strong()
@@ -127,7 +130,7 @@ func (b *Sidebar) card(s *sheet, e listing.Entry, width int, roomy bool) []ui.Li
 	}
 	var clock ui.Line
 	if !e.Since.IsZero() {
-		text, lasts := ui.Elapsed(cmp.Or(e.Until, b.host.Now()).Sub(e.Since))
+		text, lasts := duration.Clock(cmp.Or(e.Until, b.host.Now()).Sub(e.Since))
 		if clock = (ui.Line{t.Dim.Say(text)}); e.Until.IsZero() {
 			s.lasts = min(cmp.Or(s.lasts, lasts), lasts)
 		}

@@ -5,7 +5,6 @@ import (
 	"image/color"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -130,23 +129,4 @@ func (i Ink) Wrap(text string, width int) (lines []Line) {
 		}
 	}
 	return lines
-}
-
-// Count writes a number with its noun.
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
-// Elapsed writes a duration in its two largest units at most, and says how long that stays right.
-func Elapsed(d time.Duration) (text string, lasts time.Duration) {
-	switch d = max(d, 0); {
-	case d < time.Minute:
-		return fmt.Sprintf("%ds", d/time.Second), time.Second - d%time.Second
-	case d < time.Hour:
-		return fmt.Sprintf("%dm", d/time.Minute), time.Minute - d%time.Minute
-	}
-	return fmt.Sprintf("%dh%02d", d/time.Hour, d%time.Hour/time.Minute), time.Minute - d%time.Minute
 }
