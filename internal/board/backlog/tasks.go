@@ -135,12 +135,15 @@ func (b *Backlog) NextTask(_ context.Context, caller api.Caller, _ api.None) (ap
 		return api.NextResult{}, err
 	}
 	all, err := b.Board.Outlines()
+	if err != nil {
+		return api.NextResult{}, err
+	}
 	if action, found := b.blocked(all); found {
 		return nextResult(action), nil
 	}
 	action, found := settings.Flow.Next(all)
 	if !found {
-		return api.NextResult{}, err
+		return api.NextResult{}, nil
 	}
 	if next := b.Jobs.WorkOn(action.Task).Next; len(next) > 0 && action.Kind != task.Land && action.Kind != task.Decide {
 		action.Command = next[0]
@@ -160,7 +163,7 @@ func (b *Backlog) blocked(all []task.Task) (task.Action, bool) {
 			continue
 		}
 		if w := b.Jobs.WorkOn(*t); w.Phase == api.Working && w.Run != nil && w.Run.Outcome == record.Blocked && w.Run.Until.IsZero() {
-			return task.Action{Kind: task.Resolve, Task: *t, Owner: task.ByPerson, Reason: t.ID + "'s agent waits at a dialog", Command: w.Next[0]}, true
+			return task.Action{Kind: task.Resolve, Task: *t, Owner: task.ByPerson, Reason: t.ID + "'s agent waits at a dialog", Command: "muster attach " + w.Run.Name}, true
 		}
 	}
 	return task.Action{}, false
