@@ -35,20 +35,25 @@ func taskKey(id string) string          { return "task " + id }
 
 // credit records the caller as the things' creator. Failing to only makes the guards stricter.
 func (s *server) credit(caller api.Caller, things ...string) {
-	lineage, err := s.creators().Get(identity(caller))
-	if who := identity(caller); who != "" {
-		lineage = append(lineage, who)
+	if err := s.recordCreator(identity(caller), things); err != nil {
+		slog.Error("cannot record a creator", "error", err)
+	}
+}
+
+func (s *server) recordCreator(who string, things []string) error {
+	if who == "" { // a person needs no record, but takes over what an agent had started before
+		return s.creators().Delete(things...)
+	}
+	lineage, err := s.creators().Get(who)
+	if err != nil {
+		return err
 	}
 	records := map[string][]string{}
+	lineage = append(lineage, who)
 	for _, thing := range things {
 		records[thing] = lineage
 	}
-	if err == nil {
-		err = s.creators().PutAll(records)
-	}
-	if err != nil {
-		slog.Error("cannot record a creator", "error", err)
-	}
+	return s.creators().PutAll(records)
 }
 
 // openAs is open for an operation, which credits the caller with the pane.

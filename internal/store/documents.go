@@ -49,9 +49,9 @@ func (d Documents[T]) All() ([]T, error) {
 	return bodies[T](d.store, "SELECT body FROM documents WHERE kind = ? ORDER BY key", d.kind)
 }
 
-// Delete removes the value under key, if there is one.
-func (d Documents[T]) Delete(key string) error {
-	_, err := d.store.db.Exec("DELETE FROM documents WHERE kind = ? AND key = ?", d.kind, key)
+// Delete removes the values under the keys, if there are any.
+func (d Documents[T]) Delete(keys ...string) error {
+	_, err := d.store.db.Exec("DELETE FROM documents WHERE kind = ? AND key IN (SELECT value FROM json_each(?))", d.kind, list(keys))
 	return err
 }
 
