@@ -143,6 +143,17 @@ func (b *Board) Foreign() bool {
 	return b.foreign
 }
 
+// SkipIDs numbers new tasks after those with the given ids, which the board may no longer know of.
+func (b *Board) SkipIDs(ids []string) {
+	b.writing.Lock()
+	defer b.writing.Unlock()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, id := range ids {
+		b.lastID = max(b.lastID, serial(id))
+	}
+}
+
 // publish makes files visible to readers, all at once. A nil file is a deleted one.
 func (b *Board) publish(files map[string]*file) {
 	if len(files) == 0 {

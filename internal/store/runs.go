@@ -22,6 +22,9 @@ func (s *Store) AddRun(run *record.Run) error {
 			return err
 		}
 		run.ID = "r" + strconv.Itoa(number)
+		if err := s.noteLastRun(number); err != nil {
+			return err
+		}
 		return saveRun(tx, *run)
 	})
 }
@@ -44,11 +47,11 @@ func saveRun(tx *sql.Tx, run record.Run) error {
 // runNumber gives 0, which no run has, for a malformed id.
 func runNumber(id string) int {
 	digits, ok := strings.CutPrefix(id, "r")
-	number, err := strconv.Atoi(digits)
+	number, err := strconv.ParseUint(digits, 10, 30)
 	if !ok || err != nil {
 		return 0
 	}
-	return number
+	return int(number)
 }
 
 // Run returns one run.

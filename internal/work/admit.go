@@ -47,7 +47,7 @@ func (s *session) chain(afresh bool) []roles.Binding {
 func (s *session) engage(ctx context.Context, afresh bool) error {
 	who, err := s.admit(ctx, afresh)
 	if err == nil {
-		err = s.seatWith(who)
+		err = s.seatWith(ctx, who)
 	}
 	if err != nil {
 		return err
@@ -129,11 +129,11 @@ func (s *session) showWait(wait seats.Wait, capped bool) error {
 }
 
 // seatWith gives the run to an agent. Another kind cannot take up the conversation, so it gets a new run.
-func (s *session) seatWith(who roles.Binding) error {
+func (s *session) seatWith(ctx context.Context, who roles.Binding) error {
 	if who.String() != s.chain(false)[0].String() {
 		was := roles.Occupant{Agent: s.run.Agent, Model: s.run.Model}
 		if who.Agent != was.Agent && s.run.Delivered > 0 {
-			if err := s.handOver(who); err != nil {
+			if err := s.handOver(ctx, who); err != nil {
 				return err
 			}
 		}
@@ -154,7 +154,7 @@ func (s *session) seatWith(who roles.Binding) error {
 	return nil
 }
 
-func (s *session) handOver(to roles.Binding) error {
+func (s *session) handOver(ctx context.Context, to roles.Binding) error {
 	s.noteSession()
 	s.trees.dismiss(s.run)
 	s.run.Outcome, s.run.Reason, s.run.Detail = record.Errored, seats.Outage, s.run.Agent+" could not go on, so "+to.String()+" took its place"
@@ -173,7 +173,7 @@ func (s *session) handOver(to roles.Binding) error {
 	}
 	next.run.Start, next.run.Tier, next.run.Rung = s.run.Start, s.run.Tier, s.run.Rung
 	s.run, s.member, s.agent = next.run, nil, nil
-	return s.nextTurn("Another agent began this, and could not go on. See `git status` and `git log` for what it left, then carry on from there.\n\n" + s.message)
+	return s.nextTurn(ctx, "Another agent began this, and could not go on. See `git status` and `git log` for what it left, then carry on from there.\n\n"+s.message)
 }
 
 // outlast records a turn that the provider refused, and returns the error unless there is something to wait for or to fall back on.

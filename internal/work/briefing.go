@@ -19,7 +19,7 @@ import (
 )
 
 // nextTurn writes the briefing for a new turn. No earlier result counts for it.
-func (s *session) nextTurn(message string) error {
+func (s *session) nextTurn(ctx context.Context, message string) error {
 	b, err := s.Briefs.Briefing(s.task, s.trees.of(s.task), s.run.Role, s.run.ID, s.settings)
 	if err := cmp.Or(err, s.Briefs.Attach(s.task, s.trees.of(s.task))); err != nil {
 		return err
@@ -32,7 +32,11 @@ func (s *session) nextTurn(message string) error {
 	if err != nil {
 		return err
 	}
-	s.run.Turn++
+	turn, err := collect.NextTurn(ctx, s.repo, tree.Branch, s.run.ID, s.run.Turn)
+	if err != nil {
+		return err
+	}
+	s.run.Turn = turn
 	s.run.Commit, s.run.Summary, s.run.Body, s.run.Verdict, s.run.Denied = "", "", "", "", nil
 	ticket := collect.Ticket{
 		Run: s.run.ID, Role: s.run.Role, Turn: s.run.Turn, NeedsVerdict: s.needsVerdict,

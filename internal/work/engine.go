@@ -14,6 +14,7 @@ package work
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"path/filepath"
 	"slices"
@@ -115,6 +116,9 @@ func Open(ctx context.Context, c Config) (*Engine, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	if err := shop.skipUsedIDs(ctx); err != nil {
+		return nil, errors.Join(err, shop.Board.Close())
 	}
 	// The books only show settings, which runs no command and so needs no trust.
 	asWritten := func(env environ.Env) (config.Settings, error) {

@@ -95,7 +95,7 @@ func (s *session) converse(ctx context.Context, earlier record.Run) error {
 			s.trees.dismiss(s.run) // it may be stuck, or have the key that was refused
 		}
 		s.run.Reminders = 0
-		if err := s.nextTurn(s.message); err != nil {
+		if err := s.nextTurn(ctx, s.message); err != nil {
 			return err
 		}
 		if err := s.engage(ctx, earlier.Outcome == record.Errored); err != nil {
@@ -111,7 +111,7 @@ func (s *session) converse(ctx context.Context, earlier record.Run) error {
 		if err != nil || more == "" {
 			return err
 		}
-		if err := s.nextTurn(strings.TrimSpace(more + "\n\n" + s.message)); err != nil {
+		if err := s.nextTurn(ctx, strings.TrimSpace(more+"\n\n"+s.message)); err != nil {
 			return err
 		}
 		if err := s.engage(ctx, false); err != nil {
@@ -153,7 +153,7 @@ func (s *session) collect(ctx context.Context) (collect.Report, error) {
 
 // pin keeps a run's result, whatever becomes of its branch.
 func (w *worker) pin(ctx context.Context, run, commit string) error {
-	return w.repo.Pin(ctx, "refs/muster/runs/"+run, commit)
+	return w.repo.Pin(ctx, collect.RunRefs+run, commit)
 }
 
 func (s *session) incomplete(report collect.Report, why string) {
