@@ -278,3 +278,15 @@ func TestPlanWaitsWhileTheBoardIsCorrupt(t *testing.T) {
 	p.Eventually("the board", func() bool { return p.Muster("task", "list").Status == 0 })
 	p.reaches("t2", task.Done, "")
 }
+
+func TestPlanKeepsACheckThatAPersonAdded(t *testing.T) {
+	p := newPlanBox(t, "")
+	plan := p.Write(p.home("plan.md"), "## Task 1: Work\n")
+	p.Muster("import", plan).OK()
+	file := p.show("t1").Path
+	p.Write(file, strings.Replace(p.Read(file), "---\n", "---\nchecks: [{expect: It looks right, manual: true}]\n", 1))
+	p.Eventually("the edit to be seen", func() bool { return len(p.show("t1").Task.Checks) == 1 })
+	p.Muster("run", "--plan", plan, "--land", "merge").Exits(4)
+	p.is("t1", task.Review, task.NeedsReview, "")
+	p.same("commits on the base", len(p.history()), 1)
+}

@@ -47,6 +47,7 @@ func taskFields(t *task.Task) []field {
 		{"plan", (*scalar)(&t.Source.Plan)},
 		{"plan_key", (*scalar)(&t.Source.Key)},
 		{"plan_state", (*scalar)(&t.Source.State)},
+		{"plan_given", (*scalar)(&t.Source.Given)},
 		{"created", (*timestamp)(&t.Created)},
 		{"call", (*scalar)(&t.Call)},
 		{"base", (*scalar)(&t.Base)},
@@ -62,6 +63,7 @@ func epicFields(e *task.Epic) []field {
 		{"archived", (*boolean)(&e.Archived)},
 		{"plan", (*scalar)(&e.Source.Plan)},
 		{"plan_key", (*scalar)(&e.Source.Key)},
+		{"plan_given", (*scalar)(&e.Source.Given)},
 		{"created", (*timestamp)(&e.Created)},
 		{"call", (*scalar)(&e.Call)},
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"muster/internal/board"
@@ -18,9 +17,9 @@ type Result struct {
 }
 
 // Apply puts a plan on the board in one batch. Tasks that an earlier import
-// made are updated, never duplicated; the status, hold and run state of started
-// work stay as they are, and tasks that left the plan stay too, with a warning.
-// A dry run returns the same result and writes nothing.
+// made are updated, never duplicated; a person's edits, and the status, hold and
+// run state of started work, stay as they are, and tasks that left the plan stay
+// too, with a warning. A dry run returns the same result and writes nothing.
 func Apply(b *board.Board, p Plan, dryRun bool) (Result, error) {
 	var result Result
 	run := b.Batch
@@ -89,16 +88,14 @@ func (a *application) run() error {
 	for _, t := range earlier.tasks {
 		if !inPlan[t.ID] && !t.Status.Closed() {
 			a.warnf("%s (%s) is no longer in the plan, and stays on the board", t.ID, t.Title)
-			// In its wave, it would hold the plan's later ones.
-			if _, err := a.tx.Update(t.ID, func(t *task.Task) error { t.Wave = 0; return nil }); err != nil {
+			if _, err := a.tx.Update(t.ID, func(t *task.Task) error { leaveWave(t); return nil }); err != nil {
 				return err
 			}
 		}
-		inPlan[t.ID] = true
 	}
 	for i, t := range a.plan.Tasks {
 		t.Epic = epicIDs[t.Epic]
-		if err := a.store(t, matched[i].ID == "", inPlan); err != nil {
+		if err := a.store(t, matched[i].ID == ""); err != nil {
 			return fmt.Errorf("%s: %w", t.ID, err)
 		}
 	}
@@ -106,14 +103,14 @@ func (a *application) run() error {
 }
 
 // store writes one of the plan's tasks under the id that it was given.
-func (a *application) store(planned task.Task, isNew bool, inPlan map[string]bool) (err error) {
+func (a *application) store(planned task.Task, isNew bool) (err error) {
 	stored := task.Task{Status: task.Planned}
 	if isNew {
-		a.merge(&stored, planned, inPlan)
+		a.merge(&stored, planned)
 		stored, err = a.tx.AddAs(a.ids[planned.ID], stored)
 	} else {
 		stored, err = a.tx.Update(a.ids[planned.ID], func(t *task.Task) error {
-			a.merge(t, planned, inPlan)
+			a.merge(t, planned)
 			return nil
 		})
 	}
@@ -126,30 +123,42 @@ func (a *application) warnf(format string, args ...any) {
 }
 
 // merge lays what the plan says of a task over what the board has.
-func (a *application) merge(t *task.Task, planned task.Task, inPlan map[string]bool) {
-	t.Title, t.Wave, t.Epic = planned.Title, planned.Wave, cmp.Or(planned.Epic, t.Epic)
-	// Where the plan is silent, what a person added on the board stands.
-	t.Description, t.Specs, t.Notes = cmp.Or(planned.Description, t.Description), cmp.Or(planned.Specs, t.Specs), cmp.Or(planned.Notes, t.Notes)
-	t.Priority, t.Role, t.Tier = cmp.Or(planned.Priority, t.Priority), cmp.Or(planned.Role, t.Role), cmp.Or(planned.Tier, t.Tier)
-	t.InScope, t.OutOfScope, t.Criteria = planned.InScope, planned.OutOfScope, planned.Criteria
-	t.Checks, t.Files = planned.Checks, planned.Files
-	t.SetSteps(planned.Steps)
-	t.After = slices.DeleteFunc(t.After, func(id string) bool { return inPlan[id] })
-	for _, name := range planned.After {
-		t.After = append(t.After, a.ids[name])
+func (a *application) merge(t *task.Task, planned task.Task) {
+	names := planned.After
+	planned.After = nil
+	for _, name := range names {
+		planned.After = append(planned.After, a.ids[name])
+	}
+	m := newMerger(t.Source)
+	m.task(t, planned)
+	if !t.Status.Closed() {
+		a.warnOverruled(t.ID, m)
 	}
 
 	said := t.Source.State
-	t.Source = task.Source{Plan: a.source, Key: planned.Source.Key, State: stateOf(planned)}
+	t.Source = task.Source{Plan: a.source, Key: planned.Source.Key, State: stateOf(planned), Given: m.now.String()}
 	switch {
 	case said == t.Source.State:
 	case t.Status.Unstarted() && t.Branch == "":
-		t.Status, t.Hold, t.HoldReason = planned.Status, planned.Hold, planned.HoldReason
+		mergeState(t, planned, said)
 	case t.Status != planned.Status:
 		a.warnf("%s is %s in the plan, but stays %s: it has been started or closed here", t.ID, cmp.Or(t.Source.State, "open"), t.Status)
 	}
 	if !t.Status.Closed() {
 		t.Base = cmp.Or(t.Base, a.plan.Base)
+	}
+}
+
+func (a *application) mergeEpic(e *task.Epic, planned task.Epic) {
+	m := newMerger(e.Source)
+	m.epic(e, planned)
+	a.warnOverruled("the epic "+e.ID, m)
+	e.Source = task.Source{Plan: a.source, Key: planned.Source.Key, Given: m.now.String()}
+}
+
+func (a *application) warnOverruled(name string, m *merger) {
+	if len(m.overruled) > 0 {
+		a.warnf("%s keeps what the board has, which differs from the plan: %s", name, strings.Join(m.overruled, ", "))
 	}
 }
 
@@ -176,15 +185,13 @@ func (a *application) applyEpics(earlier []task.Epic, matched []task.Task) (map[
 		}
 	}
 	for _, e := range a.plan.Epics {
-		e.Source.Plan = a.source
 		var err error
 		if id := ids[e.ID]; id != "" {
-			err = a.tx.UpdateEpic(id, func(stored *task.Epic) {
-				stored.Title, stored.Description, stored.Source = e.Title, cmp.Or(e.Description, stored.Description), e.Source
-			})
+			err = a.tx.UpdateEpic(id, func(stored *task.Epic) { a.mergeEpic(stored, e) })
 		} else {
-			var added task.Epic
-			added, err = a.tx.AddEpic(e)
+			added := e
+			a.mergeEpic(&added, e)
+			added, err = a.tx.AddEpic(added)
 			ids[e.ID] = added.ID
 		}
 		if err != nil {

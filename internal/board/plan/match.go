@@ -21,7 +21,7 @@ type imported struct {
 func (a *application) earlierImport(tasks []task.Task, epics []task.Epic) imported {
 	bySource := map[string][]task.Task{}
 	var sources []string
-	for _, t := range tasks {
+	for _, t := range underPlannedTitles(tasks, a.plan.Tasks) {
 		if t.Source.Plan == "" {
 			continue
 		}

@@ -92,6 +92,8 @@ type Source struct {
 	// State is the status and hold that the plan last gave, so that only a change
 	// there overrides what a person has since chosen on the board.
 	State string `json:"state,omitempty"`
+	// Given has digests of all else that the plan last gave, which tell a person's edits from the plan's text.
+	Given string `json:"-"`
 }
 
 // Clone returns a copy that shares no memory that can be changed.
