@@ -12,7 +12,7 @@ import (
 func (p planBox) cleared() {
 	p.tb.Helper()
 	p.Eventually("the worktree and the agent to go", func() bool {
-		return p.JSON("agent", "list").OK().Field("agents.#") == "0" && !strings.Contains(p.Git("worktree", "list"), "muster/t1")
+		return p.JSON("agent", "list").OK().Field("agents.length") == "0" && !strings.Contains(p.Git("worktree", "list"), "muster/t1")
 	})
 	p.same("the saved work", p.Git("show", "muster/t1:draft.txt"), "unsaved")
 }

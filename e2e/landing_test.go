@@ -89,7 +89,7 @@ func TestLandingStopsForACancellation(t *testing.T) {
 	p.Muster("task", "move", "t1", "cancelled").OK()
 	run.Wait().Exits(1)
 	p.same("commits on the base", len(p.history()), 1)
-	p.same("the work is kept", p.tree("t1").Exists("work.txt"), true)
+	p.same("the work is kept", p.Git("ls-tree", "--name-only", "muster/t1", "work.txt"), "work.txt")
 	p.JSON("retry", "t1").Fails(task.InvalidMove)
 }
 

@@ -41,6 +41,15 @@ func (b *Board) Task(id string) (task.Task, error) {
 	return b.taskIn(id, b.files[taskName(id)])
 }
 
+// Deleted reports whether a task's file is gone from a board that is otherwise in order. A file
+// that is missing along with the whole checkout, or part way through a merge, may well come back.
+func (b *Board) Deleted(id string) bool {
+	b.writing.Lock()
+	defer b.writing.Unlock()
+	c := b.checkout
+	return b.watcher != nil && !exists(b.Path(id)) && c.intact() && !c.merging() && !b.orphaned()
+}
+
 // MadeBy returns the task that an API call made, if there is one.
 func (b *Board) MadeBy(call string) (task.Task, bool) {
 	b.mu.Lock()

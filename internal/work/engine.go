@@ -95,6 +95,8 @@ type Engine struct {
 
 	// steering is held by each request that stops, starts or changes jobs.
 	steering sync.Mutex
+	// edits fires when the board changes.
+	edits *changes.Signal
 }
 
 // Open reads the board, and resumes the jobs that the last server left.
@@ -110,8 +112,9 @@ func Open(ctx context.Context, c Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	edits := new(changes.Signal)
 	shop.Board, err = board.Open(ctx, c.Repo, board.Options{
-		OnChange: shop.scheduler.kick,
+		OnChange: func() { shop.scheduler.kick(); edits.Fire() },
 		OnError:  func(err error) { slog.Error("board", "error", err) },
 	})
 	if err != nil {
@@ -132,7 +135,9 @@ func Open(ctx context.Context, c Config) (*Engine, error) {
 	shop.Trail = &Trail{store: c.Store, changes: c.Changes, settings: c.Settings, envOf: shop.jobs.envOf, root: c.Repo.Root}
 	shop.Trail.notifier = notify.Start(shop.Trail.notifyFailed)
 	shop.scheduler.start()
-	return &Engine{workshop: shop, Monitor: Monitor{shop}, Seats: seats.Desk{Books: shop.Books}, Envs: envs}, nil
+	e := &Engine{workshop: shop, Monitor: Monitor{shop}, Seats: seats.Desk{Books: shop.Books}, Envs: envs, edits: edits}
+	shop.scheduler.running.Go(func() { e.clearAbandoned(shop.scheduler.ctx) })
+	return e, nil
 }
 
 // Close stops every worker where it stands. Their agents carry on, for the next server to find.

@@ -7,11 +7,11 @@ import (
 	"muster/internal/api"
 	"muster/internal/board"
 	"muster/internal/board/task"
-	"muster/internal/store/record"
+	"muster/panes"
 )
 
-// MoveTask moves a task by one gate. Cancelling it stops its agents first.
-func (e *Engine) MoveTask(_ context.Context, caller api.Caller, req api.TaskMoveRequest) (api.TaskResult, error) {
+// MoveTask moves a task by one gate. Cancelling it stops its agents first, and then saves its work and removes its worktree.
+func (e *Engine) MoveTask(ctx context.Context, caller api.Caller, req api.TaskMoveRequest) (api.TaskResult, error) {
 	settings, err := e.Backlog.SettingsFor(caller)
 	if err != nil {
 		return api.TaskResult{}, err
@@ -22,14 +22,20 @@ func (e *Engine) MoveTask(_ context.Context, caller api.Caller, req api.TaskMove
 		return api.TaskResult{}, fault.New(TaskBusy, "task %s is being worked on, and muster moves it", req.ID).WithHint("stop it first with `muster cancel %s`", req.ID)
 	}
 	if req.Status == task.Cancelled {
-		e.halt([]string{req.ID}, halt{outcome: record.Cancelled, reason: "task_cancelled", detail: "the task was cancelled"})
+		e.halt([]string{req.ID}, taskCancelled)
 	}
-	return e.Backlog.Change(req.ID, func(t *task.Task) error {
+	result, err := e.Backlog.Change(req.ID, func(t *task.Task) error {
 		if t.Hold == task.NeedsReview && t.Status != req.Status {
 			t.Hold, t.HoldReason = "", "" // moving it on is the review that it waited for
 		}
 		return settings.Flow.Move(t, req.Status)
 	})
+	if err == nil && req.Status == task.Cancelled {
+		if err := e.clearAway(ctx, e.Repo.WithEnv(panes.CleanEnv(caller.Env)), result.Task); err != nil {
+			result.Warnings = append(result.Warnings, notCleared(req.ID, err))
+		}
+	}
+	return result, err
 }
 
 // Release lifts a task's hold. Work that had stopped, with nothing waiting to take

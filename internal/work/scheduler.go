@@ -114,7 +114,7 @@ func (s *scheduler) look() {
 	for _, j := range jobs {
 		switch t := byID[j.task]; {
 		case working[j] && (t == nil || t.Status == task.Cancelled):
-			j.interrupt(halt{outcome: record.Cancelled, reason: "task_cancelled", detail: "the task was cancelled"})
+			j.interrupt(taskCancelled)
 		case !working[j] && s.tend(j, byID):
 			starting[j.task] = j
 		}

@@ -1,6 +1,7 @@
 package work
 
 import (
+	"cmp"
 	"context"
 
 	"muster/fault"
@@ -77,20 +78,28 @@ func (e *Engine) Cancel(ctx context.Context, caller api.Caller, id api.ID) (api.
 }
 
 // Discard gives a task up. Its uncommitted work is saved on its branch, which stays.
+// It also takes a task that was deleted from the board, while anything is left of that.
 func (e *Engine) Discard(ctx context.Context, caller api.Caller, id api.ID) (api.TaskResult, error) {
 	e.steering.Lock()
 	defer e.steering.Unlock()
 	t, err := e.Backlog.Find(id.ID)
-	if err != nil {
+	deleted := false
+	if fault.Is(err, task.NotFound) {
+		run, _ := e.Store.Run(id.ID) // the id may be a task's
+		t, deleted = e.remains(cmp.Or(run.Task, id.ID))
+	}
+	if err != nil && !deleted {
 		return api.TaskResult{}, err
 	}
 	e.halt([]string{t.ID}, halt{outcome: record.Cancelled, reason: "discarded", detail: "the task was discarded"})
-	if err := e.trees.shelve(ctx, e.Repo.WithEnv(panes.CleanEnv(caller.Env)), t); err != nil {
+	if err := e.clearAway(ctx, e.Repo.WithEnv(panes.CleanEnv(caller.Env)), t); err != nil {
 		return api.TaskResult{}, err
 	}
-	_ = e.Site.Forget(t.ID) // a few lines of notes
 	if t.Status != task.Done {
 		e.Trail.Tell(record.Event{Type: record.EventProgress, Task: t.ID}, "discarded")
+	}
+	if deleted {
+		return api.TaskResult{Task: t}, nil
 	}
 	return e.Backlog.Change(t.ID, func(t *task.Task) error {
 		if t.Status != task.Done {
