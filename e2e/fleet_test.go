@@ -268,3 +268,26 @@ func TestFleetAsksOnceHowToLand(t *testing.T) {
 		t.Errorf("the answer is remembered as %q", land)
 	}
 }
+
+func TestReclaimDropsOnlyTheAttachmentsThatNobodyNeeds(t *testing.T) {
+	s := fleetBox(t, "")
+	s.Write("../spec.txt", "the spec")
+	for range 3 {
+		s.Muster("prompt", "--attach", "../spec.txt", "Read it").OK()
+	}
+	for _, name := range []string{"p1", "p2", "p2"} {
+		s.Muster("task", "add", "Read it", "--body", "Attached: `.muster/brief/"+name+"-1-spec.txt`").OK()
+	}
+	s.Muster("task", "move", "t1", "cancelled").OK()
+	s.Muster("task", "move", "t2", "cancelled").OK()
+	kept := func(want string) {
+		t.Helper()
+		if got := strings.Join(strings.Fields(s.Exec("ls", ".git/muster/attachments").OK().Stdout), " "); got != want {
+			t.Errorf("the attachments are %q, want %q", got, want)
+		}
+	}
+	wantText(t, "a dry run", s.Muster("reclaim", "--dry-run").OK().Stdout, "p1-1-spec.txt")
+	kept("p1-1-spec.txt p2-1-spec.txt p3-1-spec.txt")
+	s.Muster("reclaim").OK()
+	kept("p2-1-spec.txt p3-1-spec.txt")
+}

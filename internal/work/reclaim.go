@@ -3,6 +3,7 @@ package work
 import (
 	"context"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +18,7 @@ import (
 )
 
 // Reclaim drops the ignored files of the worktrees that nobody has been at for some
-// time, and the spare dependencies. A task that is taken up again is set up again.
+// time, the attachments of closed tasks, and the spare dependencies. A task that is taken up again is set up again.
 func (e *Engine) Reclaim(ctx context.Context, idleFor time.Duration, dry bool) (api.Reclaimed, error) {
 	e.steering.Lock() // so that no parked task is taken up meanwhile
 	defer e.steering.Unlock()
@@ -51,12 +52,34 @@ func (e *Engine) Reclaim(ctx context.Context, idleFor time.Duration, dry bool) (
 		}
 		note(share)
 	}
+	spent, err := e.spentAttachments(all, idleFor)
+	if err != nil {
+		return done, err
+	}
+	for _, path := range slices.Sorted(maps.Keys(spent)) {
+		share := measure(path)
+		share.Task = spent[path]
+		if note(share); !dry {
+			if err := os.Remove(path); err != nil {
+				return done, err
+			}
+		}
+	}
 	if info, err := os.Stat(e.trees.spare()); err == nil && time.Since(info.ModTime()) >= idleFor {
 		if note(measure(e.trees.spare())); !dry {
 			return done, worktree.Purge(e.trees.spare())
 		}
 	}
 	return done, nil
+}
+
+// spentAttachments spares those of a task with an open downgrade, which a person may have done again.
+func (e *Engine) spentAttachments(all []task.Task, idleFor time.Duration) (map[string]string, error) {
+	downgrades, err := e.Store.Downgrades()
+	return e.Briefs.SpentAttachments(all, func(t task.Task) bool {
+		return t.Status.Closed() && e.idle(t, idleFor) &&
+			!slices.ContainsFunc(downgrades, func(d record.Downgrade) bool { return d.Task == t.ID && d.Status == record.Open })
+	}), err
 }
 
 func (e *Engine) idle(t task.Task, atLeast time.Duration) bool {

@@ -4,8 +4,6 @@ package briefing
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 
@@ -69,22 +67,4 @@ func (w *Writer) Briefing(t task.Task, tree worktree.Worktree, roleName, run str
 		b.Proposals = worktree.BriefDir + "/" + run + "-proposals.json"
 	}
 	return b, err
-}
-
-// Attach copies in each attachment that a task names, as some agents cannot read outside their worktree.
-func (w *Writer) Attach(t task.Task, tree worktree.Worktree) error {
-	entries, _ := os.ReadDir(w.Attachments) // most projects have none
-	for _, entry := range entries {
-		if !strings.Contains(t.Description, worktree.BriefDir+"/"+entry.Name()) {
-			continue
-		}
-		content, err := os.ReadFile(filepath.Join(w.Attachments, entry.Name()))
-		if err == nil {
-			_, err = tree.WriteBriefFile(entry.Name(), content)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
