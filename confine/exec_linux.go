@@ -54,7 +54,7 @@ func Exec(p Policy, argv, env []string) error {
 			}
 		}
 	}
-	if err := landlock.MustConfig(handled).RestrictPaths(rules...); err != nil {
+	if err := (landlock.Config{HandledAccessFS: handled}).RestrictPaths(rules...); err != nil {
 		return err
 	}
 	return syscall.Exec(argv[0], argv, env)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -17,14 +16,14 @@ import (
 const envrc = ".envrc"
 
 // direnvAllowed is how `direnv status` puts it: with "true" before version 2.33, and with 0 since.
-var direnvAllowed = regexp.MustCompile(`(?m)^Found RC allowed (true|0)$`)
+var direnvAllowed = lazyPattern(`(?m)^Found RC allowed (true|0)$`)
 
 func direnvAllows(ctx context.Context, env environ.Env, file string) bool {
 	if shapeOf(file) == absent {
 		return false
 	}
 	status := ask(ctx, env, filepath.Dir(file), "direnv", "status")
-	return strings.Contains(status, "Found RC path "+file+"\n") && direnvAllowed.MatchString(status)
+	return strings.Contains(status, "Found RC path "+file+"\n") && direnvAllowed().MatchString(status)
 }
 
 // direnv gets a configuration folder of the worktree's own: the user's, with a longer list of allowed files.

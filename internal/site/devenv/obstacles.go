@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -93,19 +92,19 @@ func (p places) namesCheckout(ctx context.Context, env environ.Env, line string)
 }
 
 var (
-	miseRefused   = regexp.MustCompile(`(?m)^mise ERROR .*(?:is|are) not trusted`)
-	direnvRefused = regexp.MustCompile("direnv: error .* is blocked. Run `direnv allow`")
-	missingModule = regexp.MustCompile(`No module named '([\w.]+)'|cannot import name '(\w+)' from (?:partially initialized module )?'([\w.]+)'`)
+	miseRefused   = lazyPattern(`(?m)^mise ERROR .*(?:is|are) not trusted`)
+	direnvRefused = lazyPattern("direnv: error .* is blocked. Run `direnv allow`")
+	missingModule = lazyPattern(`No module named '([\w.]+)'|cannot import name '(\w+)' from (?:partially initialized module )?'([\w.]+)'`)
 )
 
 // Excuse says why a command's failure in the worktree is the environment's doing and not the change's. It is empty if nothing shows that.
 func (m Move) Excuse(ctx context.Context, env environ.Env, output string) string {
 	switch {
-	case miseRefused.MatchString(output):
+	case miseRefused().MatchString(output):
 		return "mise trusts a worktree's file only if it trusts the same one in your checkout; run `mise trust` there"
-	case direnvRefused.MatchString(output):
+	case direnvRefused().MatchString(output):
 		return "direnv allows a worktree's .envrc only if it allows the same one in your checkout; run `direnv allow` there"
-	case !missingModule.MatchString(output):
+	case !missingModule().MatchString(output):
 		return ""
 	}
 	built, _ := worktree.GitIn(m.Checkout, env).IgnoredFiles(ctx, "*.so", "*.py") // with no list there is no excuse
@@ -121,7 +120,7 @@ func (m Move) Excuse(ctx context.Context, env environ.Env, output string) string
 func lacks(output, file string) bool {
 	stem, _, _ := strings.Cut(path.Base(file), ".")
 	dotted := "." + strings.ReplaceAll(path.Join(path.Dir(file), stem), "/", ".")
-	return slices.ContainsFunc(missingModule.FindAllStringSubmatch(output, -1), func(match []string) bool {
+	return slices.ContainsFunc(missingModule().FindAllStringSubmatch(output, -1), func(match []string) bool {
 		if match[1] != "" {
 			return strings.HasSuffix(dotted, "."+match[1])
 		}

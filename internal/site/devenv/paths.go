@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"muster/internal/base/environ"
 )
@@ -129,13 +130,13 @@ func (p places) moveList(list string, d disk) string {
 }
 
 // absolutePath finds paths among flags and in URLs, as in "-I/src/include" and "sqlite:///src/db".
-var absolutePath = regexp.MustCompile(`/[^/\s:;,="'&|()<>][^\s:;,="'&|()<>]*`)
+var absolutePath = lazyPattern(`/[^/\s:;,="'&|()<>][^\s:;,="'&|()<>]*`)
 
 // eachPath replaces the paths in a text. Those in a checkout are found even if its own path has spaces.
 func (p places) eachPath(text string, replace func(string) string) string {
-	pattern := absolutePath
+	pattern := absolutePath()
 	for _, checkout := range p.checkouts {
-		if absolutePath.FindString(checkout) != checkout && strings.Contains(text, checkout) {
+		if absolutePath().FindString(checkout) != checkout && strings.Contains(text, checkout) {
 			pattern = regexp.MustCompile(regexp.QuoteMeta(checkout) + `[^\s:;,="'&|()<>]*|` + pattern.String())
 		}
 	}
@@ -172,4 +173,9 @@ func joinList(entries []string) string {
 		}
 	}
 	return strings.Join(list, ":")
+}
+
+// lazyPattern spares every other command the time that compiling takes.
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

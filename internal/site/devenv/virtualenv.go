@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -154,11 +153,11 @@ func scriptAt(file string) string {
 }
 
 // pythonHeader is how pip and uv start a script: plainly or, for a long path or one with spaces, by way of sh.
-var pythonHeader = regexp.MustCompile(`\A(?:#!/bin/sh\n'''exec' .*(?:python|pypy).*\n' '''\n|#!.*/(?:python|pypy)[^/\n]*\n)`)
+var pythonHeader = lazyPattern(`\A(?:#!/bin/sh\n'''exec' .*(?:python|pypy).*\n' '''\n|#!.*/(?:python|pypy)[^/\n]*\n)`)
 
 // pythonScript returns a script without the lines that name its interpreter.
 func pythonScript(text string) (body string, ok bool) {
-	header := pythonHeader.FindString(text)
+	header := pythonHeader().FindString(text)
 	return text[len(header):], header != ""
 }
 

@@ -35,8 +35,6 @@ const viewsName = "muster-views"
 // sharedState are the entries of a worktree's git folder that git only changes through a link.
 var sharedState = []string{"index", "logs", "refs", "modules", "info", "git-crypt", "lfs"}
 
-var packedStash = regexp.MustCompile(`(?m)^[0-9a-f]+ refs/stash\n`)
-
 func (g *Guard) views() string { return filepath.Join(g.GitDir, viewsName) }
 
 func (g *Guard) openView() (_ *view, err error) {
@@ -85,7 +83,7 @@ func (g *Guard) shareRefs(v *view) error {
 		err = nil
 	} else if err == nil {
 		if bytes.Contains(packed, []byte(" refs/stash\n")) {
-			packed = packedStash.ReplaceAll(packed, nil)
+			packed = regexp.MustCompile(`(?m)^[0-9a-f]+ refs/stash\n`).ReplaceAll(packed, nil)
 		}
 		err = os.WriteFile(v.in("packed-refs"), packed, 0o666)
 	}
