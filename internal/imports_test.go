@@ -9,17 +9,25 @@ import (
 	"testing"
 )
 
+// values are the packages of plain values and pure rules, which the API may name.
+const values = `fault|printable|detect|panes/(keys|layout|screen)|internal/(base/\w+|board/task|store/record|spend/(audit|budget|provider)|work/question)`
+
 // rules say what the packages that match from may not import, and why. Tests may import anything.
 var rules = []struct{ from, banned, except, why string }{
 	{`^(collect|confine|detect|dispatch|fault|markdown|panes|printable|roles|skills|worktree)`, `^internal/`, "", "top-level packages take plain values from their callers"},
 	{`^internal/base/`, `.`, `^(fault|internal/base/)`, "a base package knows nothing of the rest"},
-	{`^internal/ui/`, `^internal/(server|work$|fleet|session|site|store$|board$|board/(backlog|plan))`, "", "a front end calls the API"},
+	// The API has Permissions and Turn from dispatch, and seats and tiers from roles, though both packages also act.
+	{`^internal/api$`, `.`, `^(` + values + `|dispatch|roles)$`, "the API is a leaf, made of plain values"},
+	{`^(` + values + `)$`, `.`, `^(` + values + `|roles)$`, "a package of values stands only on others"},
+	{`^(` + values + `)$`, `^(os|net|database/sql)(/|$)`, "", "a package of values does not act"},
+	// A front end has settings of its own, and the dashboard edits the settings' files.
+	{`^internal/ui/`, `^internal/`, `^(` + values + `|internal/(api|config|ui/.*))$`, "a front end calls the API"},
 	{`^internal/`, `^internal/ui/`, "", "only a front end draws"},
 	{`^internal/`, `^internal/server`, "", "only the command starts a server"},
 	{`^internal/(work|session|site|board|spend|store|config|api)`, `^internal/fleet`, "", "the fleet is a client of the engine"},
 	{`^internal/(session|site|board$|board/(task|plan)|store|config)`, `^internal/work`, "", "the engine stands on these"},
 	{`^internal/site`, `^internal/(session|board|store)`, "", "a site knows nothing of panes' places or of tasks"},
-	{`^internal/(board/task|fleet/schedule|spend/budget)$`, `^(os|net|database/sql|internal/store$|worktree)`, "", "these decide, and do not act"},
+	{`^internal/fleet/schedule$`, `^(os|net|database/sql|internal/store$|worktree)`, "", "it decides, and does not act"},
 	{`^(cmd|internal)/`, `^internal/testkit`, "", "the test kit is not shipped"},
 }
 

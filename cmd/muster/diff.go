@@ -14,7 +14,6 @@ import (
 	"muster/internal/base/patch"
 	"muster/internal/work"
 	"muster/printable"
-	"muster/worktree"
 )
 
 func (c *cli) diffCommand() *cobra.Command {
@@ -40,7 +39,7 @@ func (c *cli) diffCommand() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) printStat(files []worktree.FileStat) {
+func (c *cli) printStat(files []api.FileStat) {
 	var rows [][]string
 	for _, file := range files {
 		name, size := file.Path, fmt.Sprintf("+%d -%d", file.Added, file.Deleted)

@@ -7,7 +7,6 @@ import (
 	"muster/internal/spend/audit"
 	"muster/internal/spend/budget"
 	"muster/internal/spend/provider"
-	"muster/internal/store"
 	"muster/internal/store/record"
 )
 
@@ -50,8 +49,8 @@ type Audit struct {
 	Since time.Time `json:"since,omitzero"`
 	audit.Totals
 	// Failures are ranked by the agent-hours that they cost.
-	Failures []store.Failure `json:"failures"`
-	Today    Spend           `json:"today"`
+	Failures []record.Failure `json:"failures"`
+	Today    Spend            `json:"today"`
 }
 
 // Search narrows runs or events to the newest Limit that match; 0 is 50.

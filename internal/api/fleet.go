@@ -5,7 +5,6 @@ import (
 
 	"muster/internal/base/duration"
 	"muster/internal/board/task"
-	"muster/internal/config"
 	"muster/internal/store/record"
 	"muster/roles"
 )
@@ -63,10 +62,10 @@ type Fleet struct {
 	// Note says why nothing starts, where that holds for every role.
 	Note string `json:"note,omitempty"`
 	// Land is empty until a way to land has been chosen, and FleetStart then needs one.
-	Land     config.Land `json:"land,omitempty"`
-	Until    time.Time   `json:"until,omitzero"`
-	Roles    []Role      `json:"roles"`
-	Requests []Request   `json:"requests"`
+	Land     task.LandMode `json:"land,omitempty"`
+	Until    time.Time     `json:"until,omitzero"`
+	Roles    []Role        `json:"roles"`
+	Requests []Request     `json:"requests"`
 	// Summary is of the spell under way, or else the last one.
 	Summary  *FleetSummary `json:"summary,omitempty"`
 	Warnings []string      `json:"warnings,omitempty"`

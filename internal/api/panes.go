@@ -2,7 +2,6 @@ package api
 
 import (
 	"muster/internal/base/duration"
-	"muster/panes"
 	"muster/panes/layout"
 )
 
@@ -188,7 +187,14 @@ type PlacedPane struct {
 
 // ProcessInfo is a pane's own process and its foreground group.
 type ProcessInfo struct {
-	Pane       string          `json:"pane_id"`
-	PID        int             `json:"shell_pid"`
-	Foreground []panes.Process `json:"foreground_processes"`
+	Pane       string    `json:"pane_id"`
+	PID        int       `json:"shell_pid"`
+	Foreground []Process `json:"foreground_processes"`
+}
+
+// Process is a running process.
+type Process struct {
+	PID  int      `json:"pid"`
+	Name string   `json:"name"` // the kernel's, cut to about 15 bytes
+	Argv []string `json:"argv"`
 }

@@ -4,11 +4,9 @@ import (
 	"muster/dispatch"
 	"muster/internal/base/duration"
 	"muster/internal/board/task"
-	"muster/internal/config"
 	"muster/internal/store/record"
 	"muster/internal/work/question"
 	"muster/roles"
-	"muster/worktree"
 )
 
 // Operations that start, follow and steer runs.
@@ -41,7 +39,7 @@ type Options struct {
 	Permissions dispatch.Permissions `json:"permissions,omitempty"`
 	Base        string               `json:"base,omitempty"`
 	Parallel    int                  `json:"parallel,omitempty"`
-	Land        config.Land          `json:"land,omitempty"`
+	Land        task.LandMode        `json:"land,omitempty"`
 	Push        bool                 `json:"push,omitempty"`
 	WithChanges bool                 `json:"with_changes,omitempty"`
 	// Timeout stops whatever is still going when it runs out.
@@ -155,12 +153,12 @@ type RetryRequest struct {
 	Options
 }
 
-// LandRequest lands tasks that are ready. The mode config.LandAsk leaves their branches be.
+// LandRequest lands tasks that are ready. The mode task.LandAsk leaves their branches be.
 type LandRequest struct {
-	Tasks []string    `json:"tasks"`
-	All   bool        `json:"all"`
-	Mode  config.Land `json:"mode"`
-	Push  bool        `json:"push"`
+	Tasks []string      `json:"tasks"`
+	All   bool          `json:"all"`
+	Mode  task.LandMode `json:"mode"`
+	Push  bool          `json:"push"`
 }
 
 // DiffRequest asks for the change of a task, or of a run's task.
@@ -171,13 +169,23 @@ type DiffRequest struct {
 
 // Diff is a task's change so far, uncommitted edits included.
 type Diff struct {
-	Task  string              `json:"task"`
-	Files []worktree.FileStat `json:"files"`
+	Task  string     `json:"task"`
+	Files []FileStat `json:"files"`
 	// Patch holds the files' own bytes; escape it for a terminal.
 	Patch string `json:"patch"`
 	// PatchBytes is Patch again if that is not all UTF-8, which a JSON string cannot carry.
 	PatchBytes []byte `json:"patch_base64,omitempty"`
 	Truncated  bool   `json:"truncated"`
+}
+
+// FileStat is the change to one file.
+type FileStat struct {
+	Path    string `json:"path"`
+	OldPath string `json:"old_path,omitempty"` // set for a rename
+	Status  string `json:"status"`             // git's letter: A, D, M, R or T
+	Added   int    `json:"added"`
+	Deleted int    `json:"deleted"`
+	Binary  bool   `json:"binary,omitempty"`
 }
 
 // RunWaitRequest waits for a run to end and its task to pass or fail its gates, or for it to block.

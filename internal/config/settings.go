@@ -18,24 +18,15 @@ import (
 	"muster/roles"
 )
 
-// Land is what happens to a task that has passed its gates.
-type Land string
+// Land is the setting land. Its type lives with tasks, so that the API can name it without this package.
+type Land = task.LandMode
 
-// The ways to land. LandAsk leaves the branch for a person.
+// The values of land.
 const (
-	LandAsk   Land = "ask"
-	LandMerge Land = "merge"
-	LandPR    Land = "pr"
+	LandAsk   = task.LandAsk
+	LandMerge = task.LandMerge
+	LandPR    = task.LandPR
 )
-
-// UnmarshalText checks the value.
-func (l *Land) UnmarshalText(text []byte) error {
-	if !slices.Contains([]Land{LandAsk, LandMerge, LandPR}, Land(text)) {
-		return fmt.Errorf("%q is not one of ask, merge and pr", text)
-	}
-	*l = Land(text)
-	return nil
-}
 
 // NoCheck as the check lets work land automatically without one.
 const NoCheck = "none"

@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"muster/internal/api"
+	"muster/internal/board/questionfile"
 	"muster/internal/board/task"
 	"muster/internal/store/record"
 	"muster/internal/work/charter"
@@ -50,7 +51,7 @@ func (f *Fleet) spent() string {
 
 func (f *Fleet) needs(s survey) []api.Need {
 	needs, asking := []api.Need{}, map[string]bool{}
-	questions, _ := question.List(f.engine.Board) // `muster questions` names a file that cannot be read
+	questions, _ := questionfile.List(f.engine.Board) // `muster questions` names a file that cannot be read
 	for _, q := range questions {
 		if q.Status == question.Open {
 			asking[q.Task] = true

@@ -26,7 +26,11 @@ func (s *server) processes(_ context.Context, caller api.Caller, id api.ID) (api
 		return api.ProcessResult{}, err
 	}
 	foreground, err := term.Foreground()
-	return api.ProcessResult{Info: api.ProcessInfo{Pane: term.ID(), PID: term.PID(), Foreground: append([]panes.Process{}, foreground...)}}, err
+	info := api.ProcessInfo{Pane: term.ID(), PID: term.PID(), Foreground: []api.Process{}}
+	for _, process := range foreground {
+		info.Foreground = append(info.Foreground, api.Process(process))
+	}
+	return api.ProcessResult{Info: info}, err
 }
 
 func (s *server) send(_ context.Context, caller api.Caller, req api.SendRequest) (api.PaneResult, error) {

@@ -60,21 +60,10 @@ func (s *Store) AddAttempt(a record.Attempt) error {
 	return err
 }
 
-// Slice is some of what one role did for another's tasks, or its own, within a
-// quarter of an hour. No time zone's midnight falls inside one.
-type Slice struct {
-	At          time.Time
-	Role, Owner string
-	Usage       record.Usage
-	Runs        int
-	Landings    int
-	Worked      time.Duration
-}
-
 // Slices returns all that was done since a time, in no order.
-func (s *Store) Slices(since time.Time) ([]Slice, error) {
+func (s *Store) Slices(since time.Time) ([]record.Slice, error) {
 	const quarter, none = "at / 900000 * 900000", "0, 0, 0, 0, 0.0, 0, 0"
-	return collect(s.scans, func(rows *sql.Rows, slice *Slice) error {
+	return collect(s.scans, func(rows *sql.Rows, slice *record.Slice) error {
 		return rows.Scan(append([]any{instant{&slice.At}, &slice.Role, &slice.Owner, &slice.Runs, &slice.Landings, &slice.Worked}, usageFields(&slice.Usage)...)...)
 	}, `SELECT `+quarter+`, role, owner, 0, 0, 0, `+sumUsage+`
 		FROM charges INDEXED BY charges_by_slice WHERE at / 900000 >= ?1 / 900000 AND at >= ?1 GROUP BY at / 900000, role, owner
@@ -86,22 +75,9 @@ func (s *Store) Slices(since time.Time) ([]Slice, error) {
 		FROM events INDEXED BY landings WHERE type = 'landed' AND at >= ?1 AND message LIKE 'landed%' GROUP BY 1, 2`, since.UnixMilli())
 }
 
-// Failure is the attempts of one role that went wrong in one way.
-type Failure struct {
-	Role    string         `json:"role"`
-	Outcome record.Outcome `json:"outcome"`
-	Reason  string         `json:"reason"`
-	Count   int            `json:"count"`
-	Hours   float64        `json:"hours_lost"`
-	// Run and Detail are those of the latest, at Last.
-	Run    string    `json:"run"`
-	Detail string    `json:"detail"`
-	Last   time.Time `json:"last"`
-}
-
 // Failures ranks what went wrong since a time by the agents' time that it took.
-func (s *Store) Failures(since time.Time) ([]Failure, error) {
-	return collect(s.scans, func(rows *sql.Rows, f *Failure) error {
+func (s *Store) Failures(since time.Time) ([]record.Failure, error) {
+	return collect(s.scans, func(rows *sql.Rows, f *record.Failure) error {
 		return rows.Scan(&f.Role, &f.Outcome, &f.Reason, &f.Count, &f.Hours, instant{&f.Last}, &f.Run, &f.Detail)
 	}, `SELECT role, outcome, reason, count(*), sum(worked) / 3600000.0, max(at), run, detail FROM attempts
 		WHERE at >= ? AND outcome IN (?, ?, ?, ?) GROUP BY 1, 2, 3 ORDER BY 5 DESC, 4 DESC, 1, 2, 3`,

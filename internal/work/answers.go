@@ -8,6 +8,7 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/board/questionfile"
 	"muster/internal/board/task"
 	"muster/internal/store/record"
 	"muster/internal/work/question"
@@ -15,7 +16,7 @@ import (
 
 // ListQuestions lists the open questions, or all.
 func (e *Engine) ListQuestions(_ context.Context, _ api.Caller, filter api.QuestionFilter) (list api.Questions, _ error) {
-	all, problem := question.List(e.Board)
+	all, problem := questionfile.List(e.Board)
 	if problem != nil {
 		list.Warnings = []string{describe(problem)}
 	}
@@ -34,7 +35,7 @@ func (e *Engine) AnswerQuestion(ctx context.Context, caller api.Caller, req api.
 	if text == "" {
 		return result, fault.New(fault.Usage, "the answer is empty").WithHint("give it as in `muster questions answer %d \"Use tabs\"`", req.ID)
 	}
-	q, err := question.Get(e.Board, req.ID)
+	q, err := questionfile.Get(e.Board, req.ID)
 	if err != nil {
 		return result, err
 	}
@@ -67,7 +68,7 @@ func (e *Engine) AnswerQuestion(ctx context.Context, caller api.Caller, req api.
 	if err != nil {
 		return result, err
 	}
-	result.Question, err = question.Answer(e.Board, q.ID, text)
+	result.Question, err = questionfile.Answer(e.Board, q.ID, text)
 	e.Trail.Tell(record.Event{Type: record.EventDecision, Task: q.Task, Role: q.Role}, "a person answered question %d: %s", q.ID, text)
 	return result, err
 }

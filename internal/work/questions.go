@@ -12,6 +12,7 @@ import (
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/board/questionfile"
 	"muster/internal/board/task"
 	"muster/internal/store/record"
 	"muster/internal/work/briefing"
@@ -28,7 +29,7 @@ const maxProbeResponses = 16
 func (s *session) consult(ctx context.Context, text, details string) (reply string, _ error) {
 	s.run.Outcome = record.Running
 	options := s.job.get().Options
-	earlier, _ := question.List(s.Board) // a damaged file only loses its own question
+	earlier, _ := questionfile.List(s.Board) // a damaged file only loses its own question
 	q, settled := question.Triage(question.Question{Text: text, Details: details, Task: s.task.ID, Run: s.run.ID, Role: s.run.Role}, options.Answers, earlier)
 	switch {
 	case settled:
@@ -42,7 +43,7 @@ func (s *session) consult(ctx context.Context, text, details string) (reply stri
 	if err := context.Cause(ctx); err != nil {
 		return "", err
 	}
-	q, err := question.File(s.Board, q)
+	q, err := questionfile.File(s.Board, q)
 	if err != nil {
 		return "", err
 	}

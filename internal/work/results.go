@@ -108,12 +108,23 @@ func (m Monitor) Diff(ctx context.Context, _ api.Caller, req api.DiffRequest) (d
 	change := worktree.Range{Start: t.Start, Tip: t.Branch, Live: m.trees.of(t).Path}
 	if req.StatOnly {
 		files, err := m.Repo.Stat(ctx, change)
-		return api.Diff{Task: t.ID, Files: files}, err
+		return api.Diff{Task: t.ID, Files: fileStats(files)}, err
 	}
 	whole, err := m.Repo.Diff(ctx, change, MaxPatch)
-	diff = api.Diff{Task: t.ID, Files: whole.Files, Patch: whole.Patch, Truncated: whole.Truncated}
+	diff = api.Diff{Task: t.ID, Files: fileStats(whole.Files), Patch: whole.Patch, Truncated: whole.Truncated}
 	if !utf8.ValidString(whole.Patch) {
 		diff.PatchBytes = []byte(whole.Patch)
 	}
 	return diff, err
+}
+
+func fileStats(files []worktree.FileStat) []api.FileStat {
+	if files == nil {
+		return nil
+	}
+	stats := make([]api.FileStat, len(files))
+	for i, file := range files {
+		stats[i] = api.FileStat(file)
+	}
+	return stats
 }

@@ -9,9 +9,9 @@ import (
 
 	"muster/fault"
 	"muster/internal/api"
+	"muster/internal/board/questionfile"
 	"muster/internal/board/task"
 	"muster/internal/store/record"
-	"muster/internal/work/question"
 )
 
 // Retry takes a stopped task up where it stands. With a message, it goes back to its author.
@@ -97,10 +97,10 @@ func (e *Engine) Retry(ctx context.Context, caller api.Caller, req api.RetryRequ
 
 // closeQuestion records an answer that a person gave with `retry`.
 func (e *Engine) closeQuestion(t task.Task, answer string) {
-	asked, _ := question.List(e.Board)
+	asked, _ := questionfile.List(e.Board)
 	for _, q := range slices.Backward(asked) {
 		if q.Task == t.ID && q.Holds {
-			if _, err := question.Answer(e.Board, q.ID, answer); err != nil {
+			if _, err := questionfile.Answer(e.Board, q.ID, answer); err != nil {
 				slog.Warn("cannot record an answer", "question", q.ID, "error", err)
 			}
 			return

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"muster/internal/store"
 	"muster/internal/store/record"
 	"muster/roles"
 )
@@ -25,7 +24,7 @@ type Line struct {
 	Usage    record.Usage `json:"usage"`
 }
 
-func (l *Line) add(s store.Slice) {
+func (l *Line) add(s record.Slice) {
 	l.Runs, l.Landings, l.Hours, l.Usage = l.Runs+s.Runs, l.Landings+s.Landings, l.Hours+s.Worked.Hours(), l.Usage.Plus(s.Usage)
 }
 
@@ -42,7 +41,7 @@ type Totals struct {
 }
 
 // Tally adds up slices by the days of a time zone.
-func Tally(done []store.Slice, zone *time.Location, isUpkeep func(role string) bool) (t Totals) {
+func Tally(done []record.Slice, zone *time.Location, isUpkeep func(role string) bool) (t Totals) {
 	type key struct{ day, role string }
 	days, byRole, both := map[key]Line{}, map[key]Line{}, map[key]Line{}
 	for _, s := range done {
@@ -75,7 +74,7 @@ func Tally(done []store.Slice, zone *time.Location, isUpkeep func(role string) b
 const maxDigest = 15
 
 // Digest is the costliest failures as Markdown for an agent, or "" if there are none.
-func Digest(failures []store.Failure) string {
+func Digest(failures []record.Failure) string {
 	var text strings.Builder
 	for _, f := range failures[:min(len(failures), maxDigest)] {
 		fmt.Fprintf(&text, "### %s: %s\n\n%d times, %.2f agent-hours lost. The latest was run %s, at %s:\n\n%s\n\n",

@@ -12,7 +12,6 @@ import (
 	"muster/internal/api"
 	"muster/internal/base/duration"
 	"muster/internal/board/task"
-	"muster/internal/config"
 	"muster/internal/ui/tui/composer"
 )
 
@@ -73,8 +72,8 @@ func TestFleetIsStoppedAsTheKeysSay(t *testing.T) {
 
 func TestFleetStartsWithinTheLimitsTyped(t *testing.T) {
 	for input, want := range map[string]api.FleetStartRequest{
-		"":                {Remember: true, Options: api.Options{Land: config.LandAsk}},
-		"l\t1h30m\t$12.5": {Remember: true, For: duration.Duration(90 * time.Minute), Options: api.Options{Land: config.LandMerge, Budget: 12.5}},
+		"":                {Remember: true, Options: api.Options{Land: task.LandAsk}},
+		"l\t1h30m\t$12.5": {Remember: true, For: duration.Duration(90 * time.Minute), Options: api.Options{Land: task.LandMerge, Budget: 12.5}},
 		"\t8":             {}, "\tsoon": {}, "\t\t0": {}, "\t\tNaN": {}, "\t\tinf": {},
 	} {
 		r, server := newRig(t, 80, 24), cannedServer()
@@ -93,7 +92,7 @@ func TestBoardDispatchesWithTheOptionsChosen(t *testing.T) {
 	got := listen(server, api.WorkStart)
 	r.Client = clientOf(server)
 	r.press("\x02bDll\tl\tll\t6\r")
-	want := api.WorkRequest{Tasks: []string{"t8", "t9"}, Options: api.Options{Agent: "codex", Permissions: "work", Land: config.LandMerge, Parallel: 6, Attended: true}}
+	want := api.WorkRequest{Tasks: []string{"t8", "t9"}, Options: api.Options{Agent: "codex", Permissions: "work", Land: task.LandMerge, Parallel: 6, Attended: true}}
 	if !reflect.DeepEqual(*got, want) {
 		t.Errorf("it asked for %+v", *got)
 	}

@@ -16,7 +16,6 @@ import (
 	"muster/detect"
 	"muster/internal/api"
 	"muster/internal/board/task"
-	"muster/internal/config"
 	"muster/internal/spend/budget"
 	"muster/internal/store/record"
 	"muster/internal/ui/tui/tty"
@@ -24,7 +23,6 @@ import (
 	"muster/internal/work/question"
 	"muster/panes/layout"
 	"muster/panes/screen"
-	"muster/worktree"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden frames")
@@ -86,7 +84,7 @@ func cannedServer() *api.Router {
 		{Gate: "check", Command: "go test ./...", Commit: "0123456789", Verdict: record.Pass, Output: "ok  csv" + hostile},
 	}})
 	answer(r, api.WorkDiff, api.Diff{
-		Files: []worktree.FileStat{{Path: "csv/parse.go", Status: "M", Added: 2, Deleted: 1}},
+		Files: []api.FileStat{{Path: "csv/parse.go", Status: "M", Added: 2, Deleted: 1}},
 		Patch: "diff --git a/csv/parse.go b/csv/parse.go\n@@ -10,2 +10,3 @@ func parse(line string) {\n \tvar fields []string\n-\tsplit(line)\n+\tsplitQuoted(line)\n+\t// " + hostile + "\n",
 	})
 	return r
@@ -94,7 +92,7 @@ func cannedServer() *api.Router {
 
 func answerForFleet(r *api.Router) {
 	answer(r, api.FleetStatus, api.Fleet{
-		State: api.FleetRunning, Land: config.LandMerge, Until: noon.Add(5 * time.Hour),
+		State: api.FleetRunning, Land: task.LandMerge, Until: noon.Add(5 * time.Hour),
 		Requests: []api.Request{{ID: "p1", NewRequest: api.NewRequest{Text: "Export dates too" + hostile + "\nin UTC"}}},
 		Roles: []api.Role{
 			{Name: "feature", Enabled: true, State: api.RoleWorking, Tasks: []string{"t1"}},

@@ -10,7 +10,6 @@ import (
 	"muster/internal/api"
 	"muster/internal/base/patch"
 	"muster/printable"
-	"muster/worktree"
 )
 
 const (
@@ -29,7 +28,7 @@ type diffView struct {
 }
 
 type diffFile struct {
-	worktree.FileStat
+	api.FileStat
 	Modes  []string
 	Blocks []template.HTML
 }

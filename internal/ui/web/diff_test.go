@@ -9,18 +9,17 @@ import (
 
 	"muster/internal/api"
 	"muster/panes/screen"
-	"muster/worktree"
 )
 
 func TestAPatchBecomesNumberedLinesOfText(t *testing.T) {
 	view := layOut(api.Diff{
-		Files: []worktree.FileStat{{Path: "run.sh"}, {Path: "a.sql"}},
+		Files: []api.FileStat{{Path: "run.sh"}, {Path: "a.sql"}},
 		Patch: "diff --git a/run.sh b/run.sh\nold mode 100644\nnew mode 100755\n" +
 			"diff --git a/a.sql b/a.sql\n--- a/a.sql\n+++ b/a.sql\n@@ -7,2 +9,2 @@\n same\r\n--- <b>\n+\u202eevil\n",
 	})
 	want := []diffFile{
-		{FileStat: worktree.FileStat{Path: "run.sh"}, Modes: []string{"old mode 100644", "new mode 100755"}},
-		{FileStat: worktree.FileStat{Path: "a.sql"}, Blocks: []template.HTML{
+		{FileStat: api.FileStat{Path: "run.sh"}, Modes: []string{"old mode 100644", "new mode 100755"}},
+		{FileStat: api.FileStat{Path: "a.sql"}, Blocks: []template.HTML{
 			`<p class="hunk" data-n="">@@ -7,2 +9,2 @@</p><p class="same" data-n="9"> same</p>` +
 				`<p class="del" data-n="8">--- &lt;b&gt;</p><p class="add" data-n="10">+` + "\ufffdevil</p>",
 		}},
@@ -32,7 +31,7 @@ func TestAPatchBecomesNumberedLinesOfText(t *testing.T) {
 
 func TestAHugePatchIsCutAndSaysSo(t *testing.T) {
 	view := layOut(api.Diff{
-		Files: []worktree.FileStat{{Path: "a"}},
+		Files: []api.FileStat{{Path: "a"}},
 		Patch: "diff --git a/a b/a\n@@ -0,0 +1 @@\n+" + strings.Repeat("x", 1<<20) + strings.Repeat("\n+x", maxDiffLines) + "\n",
 	})
 	blocks := view.Files[0].Blocks

@@ -5,7 +5,7 @@ import (
 
 	"muster/detect"
 	"muster/internal/api"
-	"muster/internal/config"
+	"muster/internal/board/task"
 )
 
 // shownWork is how much of the waiting work the fleet's page lists; the board has it all.
@@ -113,7 +113,7 @@ func (s *site) startFleet(f form) (outcome, error) {
 	return told("The fleet is %s.", fleet.State), err
 }
 
-func landMode(text string) (mode config.Land, _ error) {
+func landMode(text string) (mode task.LandMode, _ error) {
 	if mode.UnmarshalText([]byte(text)) != nil {
 		return "", badValue("land", text, "use ask, merge or pr")
 	}

@@ -7,7 +7,6 @@ import (
 
 	"muster/internal/api"
 	"muster/internal/board/task"
-	"muster/internal/config"
 )
 
 type taskView struct {
@@ -113,7 +112,7 @@ func (s *site) retryTask(f form) (outcome, error) {
 }
 
 func (s *site) landTask(f form) (outcome, error) {
-	mode, err := landMode(cmp.Or(f.text("land"), string(config.LandMerge)))
+	mode, err := landMode(cmp.Or(f.text("land"), string(task.LandMerge)))
 	if err != nil {
 		return outcome{}, err
 	}

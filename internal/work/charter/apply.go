@@ -9,6 +9,7 @@ import (
 
 	"muster/collect"
 	"muster/internal/board"
+	"muster/internal/board/questionfile"
 	"muster/internal/board/task"
 	"muster/internal/store/record"
 	"muster/internal/work/question"
@@ -43,7 +44,7 @@ func Apply(b *board.Board, p Proposal) (account []string, err error) {
 	if err != nil || len(p.Questions) == 0 {
 		return account, err
 	}
-	asked, _ := question.List(b) // a file that cannot be read costs at most a repeat
+	asked, _ := questionfile.List(b) // a file that cannot be read costs at most a repeat
 	for _, proposed := range p.Questions {
 		text, details, _ := strings.Cut(proposed.Text, "\n")
 		if slices.ContainsFunc(asked, func(q question.Question) bool { return question.Same(q.Text, text) }) {
@@ -52,7 +53,7 @@ func Apply(b *board.Board, p Proposal) (account []string, err error) {
 		for _, option := range proposed.Options {
 			details += "\n- " + option
 		}
-		q, err := question.File(b, question.Question{Text: text, Details: strings.TrimSpace(details), Status: question.Open, Run: p.Run.ID, Role: p.Run.Role})
+		q, err := questionfile.File(b, question.Question{Text: text, Details: strings.TrimSpace(details), Status: question.Open, Run: p.Run.ID, Role: p.Run.Role})
 		if err != nil {
 			return account, err
 		}

@@ -12,6 +12,7 @@ import (
 
 	"muster/collect"
 	"muster/internal/board"
+	"muster/internal/board/questionfile"
 	"muster/internal/board/task"
 	"muster/internal/work/question"
 	"muster/roles"
@@ -127,7 +128,7 @@ func Context(b *board.Board, role roles.Role, own string) string {
 
 // questions lists the latest that belong to no task, as their answers have no run to go back to.
 func questions(b *board.Board, role roles.Role) string {
-	all, _ := question.List(b)
+	all, _ := questionfile.List(b)
 	var lines []string
 	for _, q := range all {
 		switch {

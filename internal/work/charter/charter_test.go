@@ -8,11 +8,11 @@ import (
 
 	"muster/collect"
 	"muster/internal/board"
+	"muster/internal/board/questionfile"
 	"muster/internal/board/task"
 	"muster/internal/store/record"
 	"muster/internal/testkit/gitrepo"
 	"muster/internal/work/charter"
-	"muster/internal/work/question"
 	"muster/worktree"
 )
 
@@ -68,7 +68,7 @@ func TestApplyingTwiceAddsNothing(t *testing.T) {
 	if guidance := must(b.Doc(charter.Guidance)); guidance != "- Be brief\n- Use tabs\n" {
 		t.Errorf("the guidance is %q", guidance)
 	}
-	if len(must(question.List(b))) != 1 || must(b.Doc(charter.Note("director"))) != "Seen\n" {
+	if len(must(questionfile.List(b))) != 1 || must(b.Doc(charter.Note("director"))) != "Seen\n" {
 		t.Error("the question or the note is wrong")
 	}
 }

@@ -11,7 +11,6 @@ import (
 
 	"muster/internal/api"
 	"muster/internal/board/task"
-	"muster/internal/config"
 	"muster/internal/ui/tui/composer"
 	"muster/internal/ui/tui/dialog"
 	"muster/internal/ui/tui/ui"
@@ -126,7 +125,7 @@ func (v *view) landAll() {
 		question += "\nNo check has passed " + strings.Join(unchecked, ", ") + "."
 	}
 	dialog.Confirm(v.host, "Land", question, func() {
-		ui.Call(v.host, api.WorkLand, api.LandRequest{Tasks: ready, Mode: config.LandMerge}, "Landing "+count+", in order.")
+		ui.Call(v.host, api.WorkLand, api.LandRequest{Tasks: ready, Mode: task.LandMerge}, "Landing "+count+", in order.")
 	})
 }
 

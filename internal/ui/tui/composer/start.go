@@ -10,7 +10,7 @@ import (
 	"muster/dispatch"
 	"muster/fault"
 	"muster/internal/api"
-	"muster/internal/config"
+	"muster/internal/board/task"
 	"muster/internal/ui/tui/ui"
 	"muster/worktree"
 )
@@ -108,24 +108,24 @@ func Start(h *ui.Host, drafts *Drafts, tasks []string) {
 // Landing is the choice of how work lands.
 type Landing struct {
 	choice
-	modes []config.Land
+	modes []task.LandMode
 }
 
 // NewLanding starts at usual. If that is empty, the first choice leaves it to the settings.
-func NewLanding(h *ui.Host, usual config.Land) *Landing {
+func NewLanding(h *ui.Host, usual task.LandMode) *Landing {
 	l := &Landing{choice: choice{name: "when ready"}}
-	offer := func(when bool, mode config.Land, label string) {
+	offer := func(when bool, mode task.LandMode, label string) {
 		if when {
 			l.modes, l.values = append(l.modes, mode), append(l.values, label)
 		}
 	}
 	offer(usual == "", "", asSet)
-	offer(true, config.LandAsk, "wait for me")
-	offer(true, config.LandMerge, "merge")
-	offer(h.Project.Remote || usual == config.LandPR, config.LandPR, "open a pull request")
+	offer(true, task.LandAsk, "wait for me")
+	offer(true, task.LandMerge, "merge")
+	offer(h.Project.Remote || usual == task.LandPR, task.LandPR, "open a pull request")
 	l.at = slices.Index(l.modes, usual)
 	return l
 }
 
 // Value is the way chosen.
-func (l *Landing) Value() config.Land { return l.modes[l.at] }
+func (l *Landing) Value() task.LandMode { return l.modes[l.at] }

@@ -10,7 +10,7 @@ import (
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/base/duration"
-	"muster/internal/config"
+	"muster/internal/board/task"
 	"muster/internal/store/record"
 	"muster/internal/ui/tui/composer"
 	"muster/internal/ui/tui/dialog"
@@ -99,7 +99,7 @@ func (v *view) start() {
 	if limit := v.spend.Daily.Cap; limit > 0 {
 		about += ", within " + record.Dollars(limit) + " a day"
 	}
-	landing := composer.NewLanding(h, cmp.Or(v.fleet.Land, config.LandAsk))
+	landing := composer.NewLanding(h, cmp.Or(v.fleet.Land, task.LandAsk))
 	length, most := composer.NewText(h.Theme, "for", "", "until you stop it; or a time, such as 8h"), composer.NewText(h.Theme, "budget", "", "none of its own; or dollars, such as 20")
 	composer.Ask(h, composer.Options{
 		Title: "Start the fleet", About: about + ".", Verb: "start", Fields: []composer.Field{landing, length, most},

@@ -9,7 +9,7 @@ import (
 
 	"muster/internal/api"
 	"muster/internal/base/hours"
-	"muster/internal/config"
+	"muster/internal/board/task"
 	"muster/internal/spend/budget"
 	"muster/internal/store/record"
 	"muster/internal/ui/tui/ui"
@@ -60,7 +60,7 @@ func (v *view) stateLine() ui.Line {
 	if !fleet.Until.IsZero() {
 		line = append(line, t.Plain.Say(" until "+v.clock(fleet.Until)))
 	}
-	lands := map[config.Land]string{config.LandMerge: "merges", config.LandPR: "opens pull requests", config.LandAsk: "leaves branches"}
+	lands := map[task.LandMode]string{task.LandMerge: "merges", task.LandPR: "opens pull requests", task.LandAsk: "leaves branches"}
 	return append(line, t.Dim.Say("  "+lands[fleet.Land]))
 }
 

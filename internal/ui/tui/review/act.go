@@ -7,7 +7,6 @@ import (
 	"muster/fault"
 	"muster/internal/api"
 	"muster/internal/board/task"
-	"muster/internal/config"
 	"muster/internal/ui/tui/composer"
 	"muster/internal/ui/tui/dialog"
 	"muster/internal/ui/tui/listing"
@@ -89,7 +88,7 @@ func approve(h *ui.Host, id string) {
 
 // land offers the ways to land. Those that touch a remote are offered only where there is one.
 func land(h *ui.Host, work api.Work) {
-	by := func(key, does string, mode config.Land, push bool) dialog.Option {
+	by := func(key, does string, mode task.LandMode, push bool) dialog.Option {
 		return dialog.Option{Key: key, Does: does, Choose: func() {
 			h.Say("Landing task " + work.Task + "…")
 			ui.Try(h, api.WorkLand, api.LandRequest{Tasks: []string{work.Task}, Mode: mode, Push: push}, func(cursor api.Cursor, err error) {
@@ -97,15 +96,15 @@ func land(h *ui.Host, work api.Work) {
 			})
 		}}
 	}
-	options := []dialog.Option{by("m", "merge it into its base, after the check", config.LandMerge, false)}
+	options := []dialog.Option{by("m", "merge it into its base, after the check", task.LandMerge, false)}
 	if h.Project.Remote {
-		options = append(options, by("p", "push the branch, and merge it", config.LandMerge, true), by("r", "push the branch, and open a pull request", config.LandPR, false))
+		options = append(options, by("p", "push the branch, and merge it", task.LandMerge, true), by("r", "push the branch, and open a pull request", task.LandPR, false))
 	}
 	question := work.Title
 	if work.Unchecked {
 		question += "\nNo check has passed this work."
 	}
-	dialog.Choose(h, "Land task "+work.Task, question, append(options, by("l", "leave it on its branch", config.LandAsk, false))...)
+	dialog.Choose(h, "Land task "+work.Task, question, append(options, by("l", "leave it on its branch", task.LandAsk, false))...)
 }
 
 func awaitLanding(h *ui.Host, cursor api.Cursor, err error) {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"muster/internal/api"
 	"muster/internal/base/patch"
 	"muster/internal/store/record"
 	"muster/internal/ui/tui/ui"
-	"muster/worktree"
 )
 
 const (
@@ -209,7 +209,7 @@ func (d *document) evidence(t ui.Theme, found record.Evidence) {
 	d.add(output...)
 }
 
-func (d *document) file(t ui.Theme, file worktree.FileStat, change patch.File) {
+func (d *document) file(t ui.Theme, file api.FileStat, change patch.File) {
 	title := ui.Line{t.Bold.Say(file.Path)}
 	switch {
 	case file.OldPath != "":

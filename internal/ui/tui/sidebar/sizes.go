@@ -11,7 +11,6 @@ import (
 	"muster/internal/api"
 	"muster/internal/ui/tui/listing"
 	"muster/internal/ui/tui/ui"
-	"muster/worktree"
 )
 
 // sizeInterval is the least time between two readings of a change whose agent keeps printing.
@@ -32,7 +31,7 @@ type sizes struct {
 type size struct {
 	asOf    string
 	reading int
-	files   []worktree.FileStat
+	files   []api.FileStat
 }
 
 // follower counts the intervals in which a pane printed.

@@ -8,8 +8,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"muster/internal/api"
 	"muster/panes/keys"
-	"muster/worktree"
 )
 
 // DialogInset is the columns between a dialog's edge and its text.
@@ -67,7 +67,7 @@ func (t Theme) Hints(hints []Hint, width int) (line Line) {
 }
 
 // Stat writes the size of a change.
-func (t Theme) Stat(files ...worktree.FileStat) (line Line) {
+func (t Theme) Stat(files ...api.FileStat) (line Line) {
 	added, deleted := 0, 0
 	for _, file := range files {
 		added, deleted = added+file.Added, deleted+file.Deleted
