@@ -33,7 +33,7 @@ func (s *server) processes(_ context.Context, caller api.Caller, id api.ID) (api
 	return api.ProcessResult{Info: info}, err
 }
 
-func (s *server) send(_ context.Context, caller api.Caller, req api.SendRequest) (api.PaneResult, error) {
+func (s *server) send(_ context.Context, _ api.Caller, req api.SendRequest) (api.PaneResult, error) {
 	term, err := s.mux.Terminal(s.paneID(req.Pane))
 	if err != nil {
 		return api.PaneResult{}, err
