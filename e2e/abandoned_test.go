@@ -69,3 +69,16 @@ func TestDiscardRemovesWhatADeletedTaskLeft(t *testing.T) {
 	p.cleared()
 	p.JSON("discard", "t1").Fails(task.NotFound)
 }
+
+func TestOnlyDiscardDeletesIgnoredFiles(t *testing.T) {
+	p := newPlanBox(t, "", sandbox.WithFiles(map[string]string{".gitignore": "reports/\n"}))
+	p.add("Work", "")
+	p.Muster("run", "--all").OK()
+	tree := p.tree("t1")
+	tree.Write("draft.txt", "unsaved")
+	tree.Write("reports/findings.md", "precious")
+	p.has(p.Muster("task", "move", "t1", "cancelled").OK().Stderr, "reports/", "muster discard t1")
+	p.same("the report", tree.Read("reports/findings.md"), "precious")
+	p.Muster("discard", "t1").OK()
+	p.cleared()
+}

@@ -49,6 +49,15 @@ func (r *Repo) Reclaim(ctx context.Context, w Worktree, dry bool, from ...string
 	return files, size, nil
 }
 
+// Ignored lists the files and folders of a worktree that git ignores, less muster's own.
+func (r *Repo) Ignored(ctx context.Context, w Worktree) ([]string, error) {
+	if !w.Exists() {
+		return nil, nil
+	}
+	ignored, err := r.Git().In(w.Path).Fields(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--no-empty-directory")
+	return slices.DeleteFunc(ignored, func(file string) bool { return within(file, ".muster") }), err
+}
+
 // includedIn lists the files of a worktree that may have been copied into it.
 func (r *Repo) includedIn(ctx context.Context, dir string, from []string) (all []string, _ error) {
 	for _, checkout := range slices.Compact(append([]string{dir, r.Root}, from...)) {

@@ -49,7 +49,7 @@ func (e *Engine) clearIfAbandoned(ctx context.Context, id string) (ok bool) {
 		return true
 	}
 	e.halt([]string{id}, taskCancelled)
-	err := e.clearAway(ctx, e.Repo.WithEnv(e.jobs.envOf(id)), t)
+	err := e.clearUnasked(ctx, e.Repo.WithEnv(e.jobs.envOf(id)), t)
 	if err != nil && ctx.Err() == nil {
 		e.Trail.Tell(record.Event{Type: record.EventWarning, Task: id}, "%s", notCleared(id, err))
 	}
@@ -67,8 +67,23 @@ func (e *Engine) clearAway(ctx context.Context, repo *worktree.Repo, t task.Task
 	return nil
 }
 
+// clearUnasked is clearAway for a person who has not said discard. No branch has the files that git ignores, so those keep the worktree.
+func (e *Engine) clearUnasked(ctx context.Context, repo *worktree.Repo, t task.Task) error {
+	if err := e.trees.save(ctx, repo, t); err != nil {
+		return err
+	}
+	ignored, err := repo.Ignored(ctx, e.trees.of(t))
+	if err == nil && len(ignored) > 0 {
+		err = fault.New(worktree.Uncommitted, "it has files that git ignores (%s)", worktree.Name(ignored))
+	}
+	if err != nil {
+		return err
+	}
+	return e.clearAway(ctx, repo, t)
+}
+
 func notCleared(id string, err error) string {
-	return "its worktree stays: " + describe(err) + "; `muster discard " + id + "` tries again"
+	return "its worktree stays: " + describe(err) + "; `muster discard " + id + "` removes it"
 }
 
 // occupants returns the tasks that have a worker, a worktree or an agent. Probes are left

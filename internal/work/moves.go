@@ -31,7 +31,7 @@ func (e *Engine) MoveTask(ctx context.Context, caller api.Caller, req api.TaskMo
 		return settings.Flow.Move(t, req.Status)
 	})
 	if err == nil && req.Status == task.Cancelled {
-		if err := e.clearAway(ctx, e.Repo.WithEnv(panes.CleanEnv(caller.Env)), result.Task); err != nil {
+		if err := e.clearUnasked(ctx, e.Repo.WithEnv(panes.CleanEnv(caller.Env)), result.Task); err != nil {
 			result.Warnings = append(result.Warnings, notCleared(req.ID, err))
 		}
 	}

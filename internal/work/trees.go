@@ -61,20 +61,24 @@ func (ts trees) tearDown(ctx context.Context, repo *worktree.Repo, t task.Task) 
 
 // shelve ends a task's agents and removes its worktree, once all that is in it is on its branch.
 func (ts trees) shelve(ctx context.Context, repo *worktree.Repo, t task.Task) error {
+	if err := ts.save(ctx, repo, t); err != nil {
+		return err
+	}
+	return repo.Remove(ctx, ts.of(t))
+}
+
+// save ends a task's agents, and commits what they have left.
+func (ts trees) save(ctx context.Context, repo *worktree.Repo, t task.Task) error {
 	// The agents go first, so that nothing is written after the work is saved.
 	if err := ts.stopAgents(ctx, t); err != nil {
 		return err
 	}
 	tree := ts.of(t)
-	if err := site.Recover(tree); err != nil {
+	if err := site.Recover(tree); err != nil || !tree.Exists() {
 		return err
 	}
-	if tree.Exists() {
-		if _, err := repo.SaveWork(ctx, tree, "Save uncommitted work of "+t.ID); err != nil {
-			return err
-		}
-	}
-	return repo.Remove(ctx, tree)
+	_, err := repo.SaveWork(ctx, tree, "Save uncommitted work of "+t.ID)
+	return err
 }
 
 func (ts trees) stopAgents(ctx context.Context, t task.Task) error {
