@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"muster/fault"
 )
 
@@ -138,7 +140,8 @@ func (op Op[Req, Res]) exchange(ctx context.Context, conn net.Conn, stream *Stre
 	if err != nil {
 		return r, err
 	}
-	if err := json.Unmarshal(answer, &r.response); err != nil {
+	// Decoding is most of a long listing's time, and this takes a third of the standard library's.
+	if err := fastjson.Unmarshal(answer, &r.response); err != nil {
 		r.Error = fault.New(Incompatible, "the server's answer cannot be read: %w", err).WithHint(restartHint)
 	} else if b, ok := any(&r.Result).(bulky); ok {
 		var text strings.Builder
