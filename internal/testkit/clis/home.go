@@ -44,7 +44,7 @@ func NewHome() (*Home, error) {
 	if err != nil {
 		return nil, err
 	}
-	system, err := SystemPath()
+	system, err := systemPath()
 	if err != nil {
 		return nil, err
 	}
@@ -123,10 +123,11 @@ func (h *Home) linkFromHost(names ...string) (err error) {
 	return err
 }
 
-// SystemPath returns a directory of links to the system's programs, less any
+// systemPath returns a directory of links to the system's programs, less any
 // agent CLI or muster that is installed among them.
-var SystemPath = sync.OnceValues(func() (string, error) {
-	links := filepath.Join(testkit.Root(), ".tools", "system")
+var systemPath = sync.OnceValues(func() (string, error) {
+	// Not in the checkout, which may be in /tmp: a folder of PATH there would close all of it to confined agents.
+	links := fmt.Sprintf("/var/tmp/muster-test-path-%d", os.Getuid())
 	if err := os.MkdirAll(links, 0o777); err != nil {
 		return "", err
 	}

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"muster/internal/testkit"
-	"muster/internal/testkit/clis"
 )
 
 // nobody is the user and the group that root's tests fall back on.
@@ -44,9 +43,8 @@ func AsUser(t *testing.T, body func(*testing.T)) {
 	again(t, "as-nobody", body, func(cmd *exec.Cmd) error {
 		// What the copy could not make for itself in this checkout.
 		fake, unbuilt := testkit.FakeProgram()
-		_, unlinked := clis.SystemPath()
 		home := filepath.Join(testkit.Root(), ".tools", "nobody")
-		if err := errors.Join(unbuilt, unlinked, os.MkdirAll(home, 0o755), os.Chown(home, nobody, nobody)); err != nil {
+		if err := errors.Join(unbuilt, os.MkdirAll(home, 0o755), os.Chown(home, nobody, nobody)); err != nil {
 			return err
 		}
 		cmd.Env = append(cmd.Env, testkit.FakeVariable+"="+fake, "HOME="+home, "TMPDIR=/tmp", "XDG_CONFIG_HOME=",
