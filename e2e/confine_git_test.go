@@ -55,7 +55,7 @@ func TestAnAgentsStashIsItsOwn(t *testing.T) {
 			echo a >a.txt; git stash push -u -m first
 			echo b >README.md; git stash -q
 			[ "$(git stash list | wc -l)" = 2 ] && git diff --quiet
-			git diff stash@{0} | grep -x -- -b
+			git -c a.b=c --no-pager -C . diff stash@{0} | grep -x -- -b
 			git stash pop -q 'stash@{1}' 2>errors; [ ! -s errors ]; rm errors
 			git add a.txt; git commit -qm 'Add a'
 			git stash list | grep -c . | grep -x 1`).OK()

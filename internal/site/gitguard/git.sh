@@ -14,9 +14,20 @@ for _m_file in "$_m_views"/*/"$_m_loans"; do
 	[ ! -e "$_m_file" ] || eval "exec $_m_thin \"\$@\""
 done
 [ -z "$MUSTER_PLAIN_GIT" ] || exec "$_m_git" "$@"
-case "$1 $*" in
-*stash*) ;;
-"status "* | "diff "* | "log "* | "show "* | "rev-parse "* | "ls-files "*) exec "$_m_git" "$@" ;;
+
+# The CLIs read all the time, with options before the verb. That needs nothing of muster's.
+_m_verb= _m_is_value=
+for _m_word; do
+	case $_m_is_value:$_m_word in
+	yes:*) _m_is_value= ;;
+	:-c | :-C | :--git-dir | :--work-tree | :--namespace) _m_is_value=yes ;;
+	:-*) ;;
+	*) _m_verb=$_m_word && break ;;
+	esac
+done
+case $_m_verb in
+status | diff | log | show | grep | blame | rev-parse | rev-list | ls-files | merge-base | check-ignore | remote)
+	case "$*" in *stash*) ;; *) exec "$_m_git" "$@" ;; esac ;;
 esac
 cd -P . 2>/dev/null
 case "$PWD $GIT_DIR $*" in
