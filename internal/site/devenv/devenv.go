@@ -62,7 +62,7 @@ func (m Move) places(env environ.Env) places {
 	}
 	for _, checkout := range slices.Compact(checkouts) {
 		// In a repository of dotfiles, every program that the user has would count as the project's.
-		if _, holdsHome := under(confine.Real(env.Get("HOME")), checkout); !holdsHome {
+		if !confine.Within(confine.Real(env.Get("HOME")), checkout) {
 			p.checkouts = append(p.checkouts, checkout)
 		}
 	}
@@ -101,7 +101,7 @@ func (c *carrier) replace(name string, create func(fresh string) error) error {
 	if err := c.root.MkdirAll(path.Dir(name), 0o777); err != nil {
 		return err
 	}
-	if _, own := under(name, ownDir); own && name != ownDir+"/.gitignore" {
+	if confine.Within(name, ownDir) && name != ownDir+"/.gitignore" {
 		if err := c.hide(ownDir); err != nil {
 			return err
 		}

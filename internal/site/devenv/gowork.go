@@ -20,7 +20,7 @@ func (c *carrier) goWork(context.Context) error {
 		return nil
 	}
 	file = confine.Real(file)
-	if _, there := under(file, c.places.tree); there {
+	if confine.Within(file, c.places.tree) {
 		return nil
 	}
 	text, err := os.ReadFile(file)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"muster/confine"
 	"muster/internal/base/environ"
 )
 
@@ -42,13 +43,12 @@ func under(path, dir string) (rel string, ok bool) {
 
 // locate returns a canonical path relative to the checkout that holds it. git's own files are in none.
 func (p places) locate(path string) (rel string, ok bool) {
-	if _, there := under(path, p.tree); there {
+	if confine.Within(path, p.tree) {
 		return "", false
 	}
 	for _, checkout := range p.checkouts {
 		if rel, ok := under(path, checkout); ok {
-			_, gits := under(rel, ".git")
-			return rel, !gits
+			return rel, !confine.Within(rel, ".git")
 		}
 	}
 	return "", false

@@ -37,7 +37,7 @@ func (c *carrier) virtualenv(context.Context) error {
 	}
 	active := activeVirtualenv(c.original)
 	base := baseOf(active)
-	if _, there := under(confine.Real(active), c.places.tree); base == "" || there {
+	if base == "" || confine.Within(confine.Real(active), c.places.tree) {
 		return nil
 	}
 	dir := overlayDir
