@@ -20,7 +20,7 @@ _m_verb= _m_is_value=
 for _m_word; do
 	case $_m_is_value:$_m_word in
 	yes:*) _m_is_value= ;;
-	:-c | :-C | :--git-dir | :--work-tree | :--namespace) _m_is_value=yes ;;
+	:-c | :-C | :--git-dir | :--work-tree | :--namespace | :--config-env | :--attr-source) _m_is_value=yes ;;
 	:-*) ;;
 	*) _m_verb=$_m_word && break ;;
 	esac
