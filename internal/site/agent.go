@@ -54,7 +54,7 @@ func (s *Site) AgentMode(level dispatch.Permissions, settings config.Settings, e
 func (s *Site) Restrain(ctx context.Context, a Agent) (Restraint, error) {
 	p := program{
 		mode: s.AgentMode(a.Permissions, a.Settings, a.Env), settings: a.Settings, env: a.Env,
-		dir: s.folder("agent." + a.Name), temp: a.Temp, tree: a.Tree,
+		dir: s.agentFolder(a.Name), temp: a.Temp, tree: a.Tree,
 	}
 	if p.mode == Free || a.Permissions == dispatch.Full && a.Task == "" { // with no task to hold, there is no use in watching
 		return Restraint{}, nil
@@ -116,7 +116,7 @@ func approvals(a Agent, mode Mode) []string {
 // Current reports whether a run's agent has the rules that it would be given now. They cannot
 // change while it lives, so one whose settings have been changed to allow more must be started again.
 func (s *Site) Current(agent string, level dispatch.Permissions, settings config.Settings, env environ.Env) bool {
-	r, _ := loadRules(s.folder("agent." + agent)) // with none, it is free
+	r, _ := loadRules(s.agentFolder(agent)) // with none, it is free
 	return r.Mode == s.AgentMode(level, settings, env) &&
 		(r.Mode == Free || slices.Equal(r.Writable, settings.Writable) && slices.Equal(r.Readable, settings.Readable))
 }

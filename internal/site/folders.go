@@ -11,6 +11,10 @@ import (
 // folder holds the rules and notes of one agent or command. No task's id has a dot.
 func (s *Site) folder(name string) string { return filepath.Join(s.project.Data(), "site.d", name) }
 
+const agentPrefix = "agent."
+
+func (s *Site) agentFolder(agent string) string { return s.folder(agentPrefix + agent) }
+
 // sharedMark is in a folder of rules that a pane of another's runs under, and which must outlast its owner.
 const sharedMark = "shared"
 
@@ -30,11 +34,11 @@ func release(dir string) error {
 }
 
 // Release removes what was made for an agent that is gone.
-func (s *Site) Release(agent string) error { return release(s.folder("agent." + agent)) }
+func (s *Site) Release(agent string) error { return release(s.agentFolder(agent)) }
 
 // ReleaseAll removes the rules of every agent, for when no pane is left.
 func (s *Site) ReleaseAll() {
-	dirs, _ := fs.Glob(os.DirFS(s.folder("")), "agent.*") // the pattern is good
+	dirs, _ := fs.Glob(os.DirFS(s.folder("")), agentPrefix+"*") // the pattern is good
 	for _, dir := range dirs {
 		_ = os.RemoveAll(s.folder(dir)) // what stays is a few small files
 	}

@@ -16,7 +16,7 @@ import (
 func (s *Site) Follow(ctx context.Context) (err error) {
 	entries, _ := os.ReadDir(s.folder("")) // there may have been no agent yet
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), "agent.") {
+		if !strings.HasPrefix(entry.Name(), agentPrefix) {
 			continue
 		}
 		dir := s.folder(entry.Name())

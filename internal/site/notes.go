@@ -57,14 +57,14 @@ func readLines(path string) (lines []string) {
 
 // NoteScreen looks for refusals on the screen of an agent whose kind has no hooks for its tools.
 func (s *Site) NoteScreen(agent, dir, screen string) {
-	if r, err := loadRules(s.folder("agent." + agent)); err == nil && r.Notes != "" {
+	if r, err := loadRules(s.agentFolder(agent)); err == nil && r.Notes != "" {
 		_ = r.note(refusedNotes, r.Explain(screen, dir)...) // the screen still shows them
 	}
 }
 
 // CompareRefs is the backstop for a git that went past the guards, or a program that wrote a ref itself.
 func (s *Site) CompareRefs(ctx context.Context, agent, task, start string) error {
-	r, _ := loadRules(s.folder("agent." + agent)) // an agent with none is not watched
+	r, _ := loadRules(s.agentFolder(agent)) // an agent with none is not watched
 	if r.Git == nil {
 		return nil
 	}
