@@ -26,7 +26,7 @@ func toolFiles() []string {
 
 // copyPersonal copies the ignored files of the user's checkout that have these names, and notes which they were.
 func (s *site) copyPersonal(ctx context.Context, names []string) error {
-	files, err := s.repo.Git().In(s.from).ignoredNamed(ctx, names)
+	files, err := s.repo.Git().In(s.from).IgnoredFiles(ctx, names...)
 	if err != nil || len(files) == 0 {
 		return err
 	}
@@ -62,9 +62,9 @@ func personalIn(dir string) []string {
 	return splitFields(string(list))
 }
 
-// ignoredNamed lists ignored files. A bare name, which may have wildcards, counts in any folder that
+// IgnoredFiles lists ignored files. A bare name, which may have wildcards, counts in any folder that
 // is not itself ignored, so node_modules is never entered. One with a slash is a file or folder from the top.
-func (g Git) ignoredNamed(ctx context.Context, names []string) (files []string, err error) {
+func (g Git) IgnoredFiles(ctx context.Context, names ...string) (files []string, err error) {
 	list := []string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard"}
 	var bare, rooted []string
 	for _, name := range names {
@@ -140,11 +140,6 @@ func (g Git) Files(ctx context.Context, patterns ...string) ([]string, error) {
 	}
 	files, err := g.Fields(ctx, args...)
 	return append(files, slices.DeleteFunc(personalIn(g.dir), func(file string) bool { return !hasName(file, patterns) })...), err
-}
-
-// IgnoredFiles lists the ignored files whose names match a pattern. It enters no ignored folder.
-func (g Git) IgnoredFiles(ctx context.Context, patterns ...string) ([]string, error) {
-	return g.ignoredNamed(ctx, patterns)
 }
 
 // GitIn runs git in a folder, with an environment.
