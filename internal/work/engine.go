@@ -58,7 +58,7 @@ type Config struct {
 	Env environ.Env
 }
 
-// workshop is the parts that workers and requests share. It has no behaviour of its own.
+// workshop is the parts that workers and requests share. It starts and stops nothing.
 type workshop struct {
 	Project  project.Project
 	Repo     *worktree.Repo
